@@ -1,0 +1,1 @@
+"""Builds spoken, multilingual factuality benchmarks by the method of the CCFQA paper."""

@@ -1,0 +1,3 @@
+from ccfqa.cli import main
+
+main()

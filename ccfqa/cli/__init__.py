@@ -1,0 +1,38 @@
+"""The `ccfqa` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import os
+import signal
+import sqlite3
+import sys
+
+import typer
+
+from ccfqa.cli import building, files, releases, speakers
+from ccfqa.cli.options import choose_workspace
+from ccfqa.errors import CcfqaError
+
+app = typer.Typer(
+    help="Builds spoken, multilingual factuality benchmarks by the method of the CCFQA paper.",
+    callback=choose_workspace,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in (building, files, releases):
+    app.add_typer(module.app)
+app.add_typer(speakers.app, name="speakers")
+
+
+def main() -> None:
+    log = logging.getLogger("ccfqa")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app()
+    except (CcfqaError, OSError, sqlite3.OperationalError) as error:
+        print(f"ccfqa: {error}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, CcfqaError) else 2)

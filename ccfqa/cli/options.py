@@ -1,0 +1,51 @@
+"""What the commands share."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from ccfqa.stages.build import Build
+
+Where = Annotated[
+    Path | None, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace, if not this folder.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_before_the_command: list[Path] = []
+
+
+def choose_workspace(workspace: Where = None) -> None:
+    _before_the_command[:] = [workspace] if workspace else []
+
+
+def root(workspace: Path | None) -> Path:
+    """The option counts before or after the command. Without it, a folder inside a workspace will do."""
+    if named := workspace or next(iter(_before_the_command), None):
+        return named
+    here = Path.cwd()
+    return next((folder for folder in [here, *here.parents] if (folder / "ccfqa.toml").is_file()), here)
+
+
+def open_build(workspace: Path | None) -> "Build":
+    from ccfqa.stages.build import Build
+    from ccfqa.workspace import Workspace
+
+    return Build(Workspace(root(workspace)))
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    sys.stdout.write(msgspec.json.encode(value).decode() + "\n")
+
+
+def print_table(header: list[str], rows: list[list[object]]) -> None:
+    lines = [header, *([str(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(
+            "  " + "  ".join(value.ljust(width) for value, width in zip(line, widths, strict=True)).rstrip()
+        )

@@ -1,0 +1,1 @@
+"""A whole build, unattended: stand-ins take the place of people."""

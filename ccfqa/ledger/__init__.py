@@ -1,0 +1,1 @@
+"""The ledger: every fact about a build, in SQLite."""

@@ -1,0 +1,1 @@
+"""The one client for OpenAI and compatible servers."""

@@ -1,0 +1,78 @@
+"""Where the LLM is, and which of the listed models it serves."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+
+import openai
+
+from ccfqa.errors import CcfqaError, Outage
+from ccfqa.settings import LlmSettings, Model
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Server:
+    base_url: str
+    key: str = field(repr=False)
+
+    @classmethod
+    def configured(cls, settings: LlmSettings, key: str) -> "Server | None":
+        base_url = os.environ.get("OPENAI_BASE_URL") or settings.base_url
+        return cls(base_url, key) if settings.enabled and (key or base_url) else None
+
+    @property
+    def name(self) -> str:
+        return self.base_url or "OpenAI"
+
+    def connect(self, timeout: float) -> openai.AsyncOpenAI:
+        # The SDK's own retries cannot tell a rate limit from an exhausted quota.
+        return openai.AsyncOpenAI(
+            base_url=self.base_url or None, api_key=self.key or "none", timeout=timeout, max_retries=0
+        )
+
+    def describe(self, error: openai.APIError) -> str:
+        """Some servers repeat the key in their errors."""
+        said = error.body.get("message") if isinstance(error.body, dict) else None
+        text = str(said or error.message)
+        return (text.replace(self.key, "…") if len(self.key) > 7 else text)[:300]
+
+    def first_served(self, models: Sequence[Model]) -> Model:
+        served = asyncio.run(self._shutdown_dates())
+        today = datetime.now(UTC).date()
+        for model in models:
+            if model.name in served and (last := served[model.name] or date.max) > today:
+                if (last - today).days < 90:
+                    log.warning("%s shuts down on %s. Finish translating before then.", model.name, last)
+                return model
+        offered = [name for name, last in served.items() if not last or last > today]
+        raise CcfqaError(
+            f"{self.name} does not serve {' or '.join(model.name for model in models)}. "
+            f"Put one that it serves first in llm.models: {', '.join(sorted(offered)[:20])}."
+        )
+
+    async def _shutdown_dates(self) -> dict[str, date | None]:
+        try:
+            async with self.connect(30) as client:
+                listed = (await client.models.list()).data
+        except openai.APIError as error:
+            if advice := fatal(error):
+                raise CcfqaError(f"{advice} ({self.describe(error)})") from None
+            raise Outage(f"The LLM at {self.name} is not answering ({self.describe(error)}).") from None
+        dates = {model.id: getattr(model, "shutdown_date", None) for model in listed}
+        return {name: date.fromisoformat(str(day)[:10]) if day else None for name, day in dates.items()}
+
+
+def fatal(error: openai.APIError) -> str:
+    """What to do about an error that no retry can mend, if this is one."""
+    if "insufficient_quota" in (error.code, error.type):
+        return "The LLM's quota is exhausted. Every reply so far is kept: add credit and run again."
+    if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
+        return "The LLM refused the key. Check OPENAI_API_KEY."
+    if isinstance(error, openai.NotFoundError):
+        return "The LLM does not know this model or address. Check llm.models and llm.base_url."
+    return ""

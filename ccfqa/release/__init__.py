@@ -1,0 +1,1 @@
+"""Releases: their layout, writing one, and verifying one from its folder alone."""

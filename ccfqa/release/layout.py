@@ -1,0 +1,35 @@
+"""What a release's folder holds."""
+
+from pathlib import Path
+
+import msgspec
+
+from ccfqa.files import write_atomically
+from ccfqa.records import Split
+
+FORMAT = 1
+MANIFEST = "release.json"
+CHECKSUMS = "SHA256SUMS"
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    version: str
+    frozen: str
+    license: str
+    synthetic: bool
+    languages: list[str]
+    spoken: list[str]
+    splits: dict[Split, int]
+
+
+def revocation(folder: Path) -> Path:
+    """Beside the release, whose own bytes never change."""
+    return folder.with_name(f"{folder.name}.REVOKED")
+
+
+def revoke(folder: Path, why: str) -> None:
+    mark = revocation(folder)
+    reasons = mark.read_text().splitlines() if mark.exists() else []
+    if why not in reasons:
+        write_atomically(mark, "".join(f"{line}\n" for line in [*reasons, why]).encode())

@@ -1,0 +1,128 @@
+"""Everything that a workspace needs running, kept running."""
+
+import logging
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ccfqa.errors import CcfqaError, Wanting
+from ccfqa.ledger import backup
+from ccfqa.services import label_studio, leash, prefect
+from ccfqa.services.process import Service, answers, without_secrets
+from ccfqa.stages import collect
+from ccfqa.stages.build import Build
+from ccfqa.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+RESTART_SECONDS = 5
+PICKED_UP_SECONDS = 120
+
+
+def recorder(workspace: Workspace) -> Service:
+    port = workspace.settings.services.recorder_port
+    command = [sys.executable, "-m", "ccfqa.recorder", str(workspace.root)]
+    health = f"http://127.0.0.1:{port}/health"
+    return Service("Recorder", command, without_secrets(), workspace.runtime, lambda: answers(health), port)
+
+
+class Stack:
+    def __init__(self, build: Build, services: list[Service]) -> None:
+        self.build = build
+        self._services = services
+        self._restarted = 0.0
+        self._backed_up = (0.0, 0)
+
+    def keep(self) -> None:
+        """One round of housekeeping, which goes on whether or not a build is running."""
+        for service in self._services:
+            if not service.is_alive and time.monotonic() - self._restarted > RESTART_SECONDS:
+                log.warning(
+                    "%s stopped, and is being started again. Its log is %s.", service.name, service.log
+                )
+                self._restarted = time.monotonic()
+                service.start()
+        try:
+            self._collect()
+            self._back_up()
+        except (OSError, sqlite3.OperationalError) as error:
+            log.warning("Cannot write to the workspace: %s. Is the disk full?", error)
+
+    def _collect(self) -> None:
+        build = self.build
+        # A running build collects too, but not while it is busy with a long step.
+        patience = build.settings.services.poll_seconds + (3 if build.workspace.is_running("build") else 0)
+        if not 0 <= time.time() - build.ledger.note("collected", 0) < patience:
+            with build.despite_outage("studio"):
+                collect.record(build, collect.fetch(build))
+
+    def _back_up(self) -> None:
+        now, (then, board) = time.time(), self._backed_up
+        if now - then > backup.INTERVAL_SECONDS and self.build.board().facts != board:
+            self._backed_up = now, self.build.board().facts
+            backup.back_up(self.build.ledger, self.build.workspace.backups, now)
+
+
+@contextmanager
+def running(build: Build) -> Iterator[Stack]:
+    workspace = build.workspace
+    # A proxy set for the outside world cannot reach this machine's loopback.
+    os.environ["no_proxy"] = ",".join(
+        filter(None, [os.getenv("no_proxy") or os.getenv("NO_PROXY"), "127.0.0.1"])
+    )
+    with workspace.alone("up", f"The services of {workspace.root} are already up."), ExitStack() as cleanup:
+        if workspace.teams_studio:
+            build.studio.projects()
+        servers = [recorder(workspace)]
+        servers += [] if workspace.teams_prefect else [prefect.server(workspace)]
+        servers += [] if workspace.teams_studio else [label_studio.service(workspace)]
+        # The servers of a run that was killed take a moment to follow it.
+        patience = leash.GRACE_SECONDS + 2 if build.ledger.note("up") else 0
+        for server in servers:
+            server.require_port(patience)
+        build.ledger.set_note("up", True)
+        cleanup.callback(build.ledger.set_note, "up", None)
+        cleanup.callback(_stop_all, servers)
+        log.info("Starting %s. The first start takes up to a minute.", ", ".join(s.name for s in servers))
+        for server in servers:
+            server.start()
+        for server in servers[:-1] if not workspace.teams_studio else servers:
+            server.wait_until_ready()
+        flows = prefect.deployments(workspace)
+        cleanup.callback(flows.stop)
+        flows.start()
+        for service in [*servers, flows]:
+            service.wait_until_ready()
+        prefect.point_the_cli_here(workspace)
+        yield Stack(build, [*servers, flows])
+
+
+def _stop_all(services: list[Service]) -> None:
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(Service.stop, services))
+
+
+def drive(build: Build, meanwhile: Callable[[], None]) -> Path:
+    """Runs the deployment, or follows the run that is under way, and returns its release."""
+    workspace, ledger = build.workspace, build.ledger
+    deadline = time.monotonic() + PICKED_UP_SECONDS
+    earlier = None
+    if not workspace.is_running("build"):
+        earlier = ledger.note("run")
+        prefect.start_build(workspace)
+    logs = f"See Prefect's UI, or the logs in {workspace.runtime / 'logs'}."
+    while ledger.note("run") == earlier or workspace.is_running("build"):
+        if ledger.note("run") == earlier and time.monotonic() > deadline:
+            raise CcfqaError(f"Prefect has not picked up the run. {logs}")
+        meanwhile()
+    run = ledger.note("run")
+    if "error" in run:
+        raise (Wanting if run["wanting"] else CcfqaError)(run["error"])
+    if not run.get("finished"):
+        raise CcfqaError(f"The run was stopped. Nothing is lost: run it again to go on. {logs}")
+    return workspace.releases / build.board().releases[-1].version

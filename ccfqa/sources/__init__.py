@@ -1,0 +1,1 @@
+"""Source files, whatever their format, as a stream of candidates and drops."""

@@ -1,0 +1,1 @@
+"""Speech, from values to values: decoding, refinement, recognition and the verdict."""

@@ -1,0 +1,1 @@
+"""Label Studio: a view of the ledger that can be deleted and rebuilt."""

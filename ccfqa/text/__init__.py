@@ -1,0 +1,1 @@
+"""Text, from values to values: selection, translation, checks and duplicates."""
