@@ -173,6 +173,8 @@ class Settings(Section):
             if code not in self.known_languages:
                 known = ", ".join(self.known_languages)
                 raise ValueError(f'"{code}" is not a known language ({known}). Add [language.{code}]')
+        for code, language in self.language.items():
+            language.check(f"language.{code}")
         if PIVOT not in self.benchmark.languages:
             raise ValueError(f'benchmark.languages has to include "{PIVOT}", the pivot')
         if extra := set(self.spoken) - set(self.benchmark.languages):

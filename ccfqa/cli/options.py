@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from ccfqa.settings import Settings
     from ccfqa.stages.build import Build
 
 Where = Annotated[
@@ -34,6 +35,14 @@ def open_build(workspace: Path | None) -> "Build":
     from ccfqa.workspace import Workspace
 
     return Build(Workspace(root(workspace)))
+
+
+def optional_settings(workspace: Path | None) -> "Settings":
+    """The workspace's if there is one, for its own languages; otherwise the defaults."""
+    from ccfqa import settings
+
+    path = root(workspace) / "ccfqa.toml"
+    return settings.load(path) if workspace or path.exists() else settings.Settings()
 
 
 def print_json(value: object) -> None:

@@ -15,7 +15,7 @@ from ccfqa.errors import CcfqaError, Outage
 from ccfqa.files import digest
 from ccfqa.llm.replies import Replies, Reply
 from ccfqa.llm.request import Failure, Request
-from ccfqa.llm.server import Server, fatal
+from ccfqa.llm.server import Server, complete, fatal
 from ccfqa.settings import LlmSettings, Model
 
 R = TypeVar("R", bound=BaseModel)
@@ -48,7 +48,7 @@ class Llm:
         keys = [digest(body) for body in bodies]
         replies = {key: reply for key in keys if (reply := self.replies.get(key))}
         if due := {key: body for key, body in zip(keys, bodies, strict=True) if key not in replies}:
-            asyncio.run(self._fetch_all(iter(due.items()), replies))
+            complete(self._fetch_all(iter(due.items()), replies))
         return [_parse(request, replies[key]) for request, key in zip(requests, keys, strict=True)]
 
     def estimate(self, request: Request[Any], output_tokens: int) -> float:

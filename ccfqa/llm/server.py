@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from typing import Any, TypeVar
 
 import openai
 
@@ -13,6 +15,8 @@ from ccfqa.errors import CcfqaError, Outage
 from ccfqa.settings import LlmSettings, Model
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Server:
         return (text.replace(self.key, "…") if len(self.key) > 7 else text)[:300]
 
     def first_served(self, models: Sequence[Model]) -> Model:
-        served = asyncio.run(self._shutdown_dates())
+        served = complete(self._shutdown_dates())
         today = datetime.now(UTC).date()
         for model in models:
             if model.name in served and (last := served[model.name] or date.max) > today:
@@ -65,6 +69,18 @@ class Server:
             raise Outage(f"The LLM at {self.name} is not answering ({self.describe(error)}).") from None
         dates = {model.id: getattr(model, "shutdown_date", None) for model in listed}
         return {name: date.fromisoformat(str(day)[:10]) if day else None for name, day in dates.items()}
+
+
+def complete(work: Coroutine[Any, Any, T]) -> T:
+    """Runs async work from plain code, also in a notebook, whose thread already has an event loop."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)
 
 
 def fatal(error: openai.APIError) -> str:

@@ -5,13 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import uv
 from filelock import FileLock
 
 from ccfqa.errors import CcfqaError
-from ccfqa.files import file_sha256
+from ccfqa.files import file_sha256, write_atomically
 from ccfqa.services.process import Service, answers, without_secrets
 from ccfqa.workspace import Workspace
 
@@ -19,38 +20,55 @@ log = logging.getLogger(__name__)
 
 ADMIN = "admin@ccfqa.invalid"
 REQUIREMENTS = Path(__file__).with_name("label-studio.txt")
+DATABASE = "label_studio.sqlite3"
+QUIET = {
+    "COLLECT_ANALYTICS": "false",
+    "LATEST_VERSION_CHECK": "false",
+    "SENTRY_DSN": "",
+    "FRONTEND_SENTRY_DSN": "",
+}
 
 
 def install() -> Path:
-    """The `label-studio` command, installed on first use and shared by every workspace."""
+    """The environment, installed on first use and shared by every workspace."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ccfqa"
     folder = cache / f"label-studio-{file_sha256(REQUIREMENTS)[:8]}-{sys.implementation.cache_tag}"
-    python, done = folder / "bin/python", folder / ".installed"
+    python, done = folder / "bin/python", folder / ".complete"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not (done.exists() and python.exists()):
-            log.info("Installing Label Studio into %s. This happens once.", folder)
+            log.info("Installing Label Studio into %s. This takes a minute or two, once.", folder)
             shutil.rmtree(folder, ignore_errors=True)
-            _uv("venv", "--python", sys.executable, folder)
-            _uv("pip", "install", "--python", python, "--compile-bytecode", "-r", REQUIREMENTS)
+            installer = [uv.find_uv_bin(), "--quiet"]
+            _run([*installer, "venv", "--no-project", "--python", sys.executable, folder], cache)
+            _run([*installer, "pip", "install", "--python", python, "-r", REQUIREMENTS], cache)
+            # Any command migrates an empty database. Starting from a copy saves each workspace half a minute.
+            _run([folder / "bin/label-studio", "version", "--data-dir", folder / "empty"], cache)
             done.touch()
-    return folder / "bin/label-studio"
+    return folder
 
 
-def _uv(*arguments: str | Path) -> None:
-    run = subprocess.run(
-        [uv.find_uv_bin(), "--no-config", "--quiet", *arguments], capture_output=True, text=True
-    )
+def _run(command: Sequence[str | Path], folder: Path) -> None:
+    run = subprocess.run(command, cwd=folder, env=_env(), capture_output=True, text=True)
     if run.returncode:
         raise CcfqaError(
             f"Installing Label Studio failed. Set LABEL_STUDIO_URL to use another.\n{run.stderr[-1500:]}"
         )
 
 
+def _env() -> dict[str, str]:
+    """Without the user's own Label Studio settings, which may name another database."""
+    theirs = ("LABEL_STUDIO_", "DJANGO_", "POSTGRE_", "DATABASE_", "PYTHONPATH", "DEBUG")
+    return {name: value for name, value in without_secrets().items() if not name.startswith(theirs)} | QUIET
+
+
 def service(workspace: Workspace) -> Service:
     port, public = workspace.settings.services.label_studio_port, workspace.studio_public_url
-    env = without_secrets() | {
-        "LABEL_STUDIO_BASE_DATA_DIR": str(workspace.runtime / "label-studio"),
+    installed, data = install(), workspace.runtime / "label-studio"
+    if not (data / DATABASE).exists():
+        write_atomically(data / DATABASE, (installed / "empty" / DATABASE).read_bytes())
+    env = _env() | {
+        "LABEL_STUDIO_BASE_DATA_DIR": str(data),
         "LABEL_STUDIO_USERNAME": ADMIN,
         "LABEL_STUDIO_PASSWORD": workspace.keys.studio_password,
         "LABEL_STUDIO_USER_TOKEN": workspace.keys.studio_token,
@@ -61,26 +79,8 @@ def service(workspace: Workspace) -> Service:
         "CORS_ALLOWED_ORIGINS": public,
         # A task left open in a closed tab goes back to the others after this long, not after a day.
         "TASK_LOCK_TTL": "900",
-        "COLLECT_ANALYTICS": "false",
-        "LATEST_VERSION_CHECK": "false",
-        "SENTRY_DSN": "",
-        "FRONTEND_SENTRY_DSN": "",
     }
-    env.pop("PYTHONPATH", None)
-    command: list[str | Path] = [
-        install(),
-        "start",
-        "--no-browser",
-        "--internal-host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
-    return Service(
-        "Label Studio",
-        command,
-        env,
-        workspace.runtime,
-        lambda: answers(f"{workspace.studio_url}/health"),
-        port,
-    )
+    program = str(installed / "bin/label-studio")
+    command = [program, "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(port)]
+    health = f"{workspace.studio_url}/health"
+    return Service("Label Studio", command, env, workspace.runtime, lambda: answers(health), port)

@@ -1,6 +1,7 @@
 """One service's process."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -51,8 +52,6 @@ class Service:
 
     def start(self) -> None:
         self.log.parent.mkdir(exist_ok=True)
-        if self.log.exists() and self.log.stat().st_size > MAX_LOG_BYTES:
-            self.log.replace(self.log.with_suffix(".old"))
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-I", leash.__file__, *self.command],
@@ -63,6 +62,12 @@ class Service:
                 stderr=log,
                 start_new_session=True,
             )
+
+    def trim_log(self) -> None:
+        """Label Studio logs every request, for weeks. The file stays open, so it is copied and emptied."""
+        if self.log.stat().st_size > MAX_LOG_BYTES:
+            shutil.copyfile(self.log, self.log.with_suffix(".old"))
+            os.truncate(self.log, 0)
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS

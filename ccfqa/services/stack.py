@@ -50,6 +50,8 @@ class Stack:
         try:
             self._collect()
             self._back_up()
+            for service in self._services:
+                service.trim_log()
         except (OSError, sqlite3.OperationalError) as error:
             log.warning("Cannot write to the workspace: %s. Is the disk full?", error)
 
@@ -88,11 +90,11 @@ def running(build: Build) -> Iterator[Stack]:
         build.ledger.set_note("up", True)
         cleanup.callback(build.ledger.set_note, "up", None)
         cleanup.callback(_stop_all, servers)
-        log.info("Starting %s. The first start takes up to a minute.", ", ".join(s.name for s in servers))
+        log.info("Starting %s. This takes about 20 seconds.", ", ".join(s.name for s in servers))
         for server in servers:
             server.start()
-        for server in servers[:-1] if not workspace.teams_studio else servers:
-            server.wait_until_ready()
+        if not workspace.teams_prefect:
+            servers[1].wait_until_ready()
         flows = prefect.deployments(workspace)
         cleanup.callback(flows.stop)
         flows.start()

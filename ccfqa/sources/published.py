@@ -1,9 +1,12 @@
 """The published CCFQA format: an item a line, with `{audio, question, answer}` under each language."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
+from ccfqa.errors import Wanting
+from ccfqa.files import JSON_ERRORS, numbered_lines
 from ccfqa.languages import PIVOT, Language
 from ccfqa.records import Candidate, Wording
 
@@ -46,3 +49,21 @@ def parse(line: bytes, languages: Mapping[str, Language]) -> Candidate:
     return Candidate(
         str(row.index), PIVOT, english.question, english.answer, english.aliases, cells, row.label, row.source
     )
+
+
+def read_items(paths: Sequence[Path]) -> tuple[list[tuple[int, dict[str, Wording]]], list[str]]:
+    """Each item's index and cells, and a message for each line that is not an item."""
+    items: list[tuple[int, dict[str, Wording]]] = []
+    malformed = []
+    for path in dict.fromkeys(paths):
+        before = len(items)
+        for number, line in numbered_lines(path):
+            try:
+                row = decode(line)
+                items.append((row.index, {lang: cell.wording for lang, cell in row.cells.items()}))
+            except (*JSON_ERRORS, ValueError) as error:
+                malformed.append(f"{path.name}, line {number}: {error}")
+        if len(items) == before:
+            why = f" ({malformed[-1]})" if malformed else ""
+            raise Wanting(f"{path} has no item in the published format{why}. Give UTF-8 JSON Lines.")
+    return items, malformed

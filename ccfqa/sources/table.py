@@ -81,7 +81,8 @@ def _delimited(path: Path) -> Lines:
     try:
         rows = reader(max(",;\t|", key=names_known))
         for values in rows:
-            if rows.line_num - number > 3:
+            # Left open, a quotation mark swallows the rows after it.
+            if any(value.count("\n") > 3 or ("\n" in value and text.count('"') % 2) for value in values):
                 raise Wanting(f"{path}, line {number}, opens a quotation mark and does not close it.")
             yield number, values
             number = rows.line_num + 1

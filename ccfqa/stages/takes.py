@@ -37,7 +37,9 @@ def cell_to_record(build: Build, board: Board, speaker: Volunteer, item_id: int,
     cell = item.cells.get(speaker.lang) if item and not item.dropped else None
     if not item or not cell or not cell.text or script_id(cell.text.wording.question) != script:
         raise Refused("outdated", "The sentence has changed or was dropped.")
-    if not cell.approved or speaker.lang not in build.settings.spoken:
+    # A take that was asked for is still welcome when another language has gone back to recheck since.
+    asked_for = cell.assignment or board.may_record(item)
+    if not (cell.approved and asked_for and speaker.lang in build.settings.spoken):
         raise Refused("outdated", "The sentence is being rechecked.")
     if (
         cell.step != "record"

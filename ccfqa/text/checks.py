@@ -10,7 +10,7 @@ from ccfqa.languages import PIVOT, Language
 from ccfqa.records import Candidate, Finding, Wording
 from ccfqa.text import rules
 from ccfqa.text.mend import tidy_spaces, whole_numbers
-from ccfqa.text.scripts import is_foreign, letters_of
+from ccfqa.text.scripts import is_foreign, simplified_spellings
 from ccfqa.text.words import fold, tokens, words
 
 Field = Literal["question", "answer"]
@@ -54,18 +54,17 @@ def stray_whitespace(cell: Cell) -> Iterator[Finding]:
             yield Finding("stray-whitespace", field, f"The {field} has stray spaces or invisible characters.")
 
 
+_LISTS = regex.compile(r"(?: \S+){3}")  # Too many words for a surname.
 _INVERTED = regex.compile(r"\p{Lu}[^,\d]*, \p{Lu}")
 
 
 def inverted_name(cell: Cell) -> Iterator[Finding]:
     """Wikidata's Russian labels are "Surname, Given"."""
     answer, english = cell.wording.answer, cell.english.answer
-    if _INVERTED.match(answer) and _commas(answer) > _commas(english):
+    # An English name with a title after its comma is still one name.
+    commas = len(regex.findall(r",(?! \d+\w\w )| and | & ", english))
+    if _INVERTED.match(answer) and answer.count(",") > commas and not _LISTS.search(answer.partition(",")[0]):
         yield Finding("inverted-name", "answer", "The name is written surname first, as in an index.")
-
-
-def _commas(text: str) -> int:
-    return len(regex.findall(r",| and | & ", text))
 
 
 _BROKEN = regex.compile(
@@ -84,7 +83,8 @@ def broken_character(cell: Cell) -> Iterator[Finding]:
 
 def wrong_script(cell: Cell) -> Iterator[Finding]:
     for field, text, english in cell.fields():
-        foreign = [c for c in dict.fromkeys(text) if is_foreign(c, cell.language.script)]
+        foreign = [c for c in dict.fromkeys(text) if is_foreign(c, cell.language)]
+        foreign += simplified_spellings(text) if cell.language.script == "Hant" else []
         # What the English quotes in another script, a translation may quote too.
         if foreign := [c for c in foreign if cell.lang == PIVOT or c not in english]:
             message = f"{cell.language.name} is not written with {' '.join(foreign[:8])}."
@@ -98,8 +98,7 @@ def untranslated(cell: Cell) -> Iterator[Finding]:
     if cell.lang == PIVOT:
         return
     question, answer = cell.wording.question, cell.wording.answer
-    own_letters = letters_of(cell.language.script)
-    if words(question) == words(cell.english.question) or not own_letters.search(question):
+    if words(question) == words(cell.english.question) or not regex.search(cell.language.letters, question):
         yield Finding("untranslated", "question", f"The question is not in {cell.language.name}.")
     elif cell.language.script != "Latin" and (left := _english_left_in(question, cell.english.question)):
         yield Finding("untranslated", "question", f"“{left}” is still in English. Is it a title or a name?")
@@ -185,15 +184,18 @@ def _weight(text: str) -> int:
     return len(text) + 2 * len(regex.findall(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]", text))
 
 
+_ARTICLES = ("the", "a", "an", "le", "la", "les", "l", "un", "une", "el", "los", "las", "una")
+
+
 def answer_in_question(cell: Cell) -> Iterator[Finding]:
+    if " or " in cell.english.question:
+        return  # It offers a choice, and so has to name the answer.
     question, answer = tokens(cell.wording.question), tokens(cell.wording.answer)
     if cell.language.unit == "character" and not "".join(answer).isascii():
         given = len(whole := "".join(answer)) > 1 and whole in "".join(question)
     else:
-        # Short words are articles, and a last letter is often only a plural or a case.
-        stems = [_stem(word) for word in answer if len(word) > 3 or word.isdigit() or len(answer) == 1]
-        long_enough = sum(map(len, stems)) > 0.6 * sum(map(len, answer))
-        given = long_enough and f" {' '.join(stems)} " in f" {' '.join(map(_stem, question))} "
+        answer = answer[1:] if len(answer) > 1 and answer[0] in _ARTICLES else answer
+        given = bool(answer) and f" {' '.join(map(_stem, answer))} " in f" {' '.join(map(_stem, question))} "
     if given:
         yield Finding("answer-in-question", "question", "The question gives its answer away.")
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 from scipy import sparse
+from scipy.cluster.hierarchy import DisjointSet
 
 from ccfqa.languages import PIVOT
 from ccfqa.records import Finding, Wording
@@ -22,7 +23,10 @@ Cells = Mapping[str, Wording]
 LIKELY = 1.0
 POSSIBLE = 0.5
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
+_QUOTED = regex.compile(r'["“](.+?)["”]')
 _BLOCK = 256
+# Among a few texts, whatever two of them share would look common.
+_LEAST_CORPUS = 1000
 
 
 class Pair(NamedTuple):
@@ -47,35 +51,64 @@ def find(items: Mapping[int, Cells], new: Collection[int], at_least: float) -> l
         for field in ("question", "answer")
     )
     rows = [row for row, item in enumerate(ids) if item in new]
+    same_words = np.unique([words(each[PIVOT].question) for each in cells], return_inverse=True)[1]
     pairs = []
     for start in range(0, len(rows), _BLOCK):
         block = rows[start : start + _BLOCK]
         shared = np.maximum(present[block] @ present.T, 1)
         asked, answered = ((part[block] @ part.T).toarray() / shared for part in (questions, answers))
-        for at, column in zip(*np.nonzero((answered > 0.3) | (asked > 0.7)), strict=True):
+        alike = (answered > 0.3) & (asked > 0.05) | (asked > 0.7) | (same_words[block, None] == same_words)
+        for at, column in zip(*np.nonzero(alike), strict=True):
             item, other = ids[block[at]], ids[column]
             if item != other and (other < item or other not in new):
                 score = _score(
-                    items[item][PIVOT], items[other][PIVOT], asked[at, column], answered[at, column]
+                    items[item], items[other], float(asked[at, column]), float(answered[at, column])
                 )
-                if score >= at_least:
-                    pairs.append(Pair(item, other, score))
-    return pairs
+                pairs.append(Pair(item, other, score))
+    return [pair for pair in _with_chains(pairs, ids) if pair.score >= at_least]
 
 
-def _score(one: Wording, other: Wording, asked: float, answered: float) -> float:
+def _score(ours: Cells, theirs: Cells, asked: float, answered: float) -> float:
     """Question overlap, as a multiple of the overlap that such answers call for."""
+    one, other = ours[PIVOT], theirs[PIVOT]
     if words(one.question) == words(other.question):
         return 10
     if _each_has_its_own(_numbers(one.question), _numbers(other.question)):
         return 0
-    ours, theirs = _numbers(one.answer), _numbers(other.answer)
-    if _each_has_its_own(ours, theirs) or answered < 0.5:
+    figures = _numbers(one.answer), _numbers(other.answer)
+    if _each_has_its_own(*figures) or answered < 0.5:
         # Answers that disagree are worth a look only if the questions are nearly the same.
-        return min(float(asked) / 1.5, 0.99)
+        return asked / 1.5
+    shared = ours.keys() & theirs.keys()
+    # Overlap in one language may be chance; in eight it seldom is.
+    needed = (0.21 + 0.1 * (1 - answered)) * (1 + 0.7 / len(shared))
     # Many facts have the answer 18, so a small number says little.
-    small = ours and all(len(number) < 4 for number in ours | theirs)
-    return float(asked) / (0.6 if small else 0.33 + 0.15 * (1 - float(answered)))
+    if one.answer[:1].isdigit() and all(len(number) < 4 for number in figures[0] | figures[1]):
+        needed = min(3 * needed, 0.9)
+    # "Left ventricle" and "right ventricle", or two sayings of one philosopher.
+    agree = any(words(ours[lang].answer) == words(theirs[lang].answer) for lang in shared)
+    if not agree and _each_has_its_own(_stems(one.answer), _stems(other.answer)):
+        needed *= 1.4
+    if _each_has_its_own(*(_stems(" ".join(_QUOTED.findall(each.question))) for each in (one, other))):
+        needed *= 1.4
+    return asked / needed
+
+
+def _with_chains(pairs: list[Pair], ids: list[int]) -> list[Pair]:
+    """Two look-alikes that both ask the same as a third item ask the same as each other."""
+    groups = DisjointSet(ids)
+    for pair in pairs:
+        if pair.score >= LIKELY:
+            groups.merge(pair.item, pair.other)
+    return [
+        pair._replace(score=max(pair.score, LIKELY)) if groups.connected(pair.item, pair.other) else pair
+        for pair in pairs
+        if pair.score >= POSSIBLE
+    ]
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in tokens(text) if len(word) > 3}
 
 
 def _each_has_its_own(ours: set[str], theirs: set[str]) -> bool:
@@ -97,7 +130,7 @@ def _vectors(texts: list[str]) -> sparse.csr_array:
     columns = [[index.setdefault(part, len(index)) for part in _fragments(text)] for text in texts]
     flat = np.array([column for row in columns for column in row], dtype=np.int64)
     lengths = [len(row) for row in columns]
-    weights = np.log1p(len(texts) / np.bincount(flat, minlength=1).clip(1))[flat]
+    weights = np.log1p(max(len(texts), _LEAST_CORPUS) / np.bincount(flat, minlength=1).clip(1))[flat] ** 2
     rows = np.repeat(np.arange(len(texts)), lengths)
     weights /= np.sqrt(np.bincount(rows, weights**2, minlength=len(texts)))[rows]
     return sparse.csr_array((weights, (rows, flat)), shape=(len(texts), len(index)), dtype=np.float32)

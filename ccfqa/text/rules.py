@@ -21,8 +21,10 @@ def _chinese(*alternatives: str) -> re.Pattern[str]:
 
 NOW = {
     "eng": _english(
-        "current(?:ly)?|latest|newest|recent(?:ly)?|upcoming|nowadays|so far|to date|at present|all[- ]time",
-        "right now|(?:now|today|tonight|tomorrow|yesterday)(?=\\W*$)|last time|being (?:played|held)",
+        "(?:the|s) current(?! (?:in|of|is|flow\\w*|through|that)\\b)|^current|currently",
+        "latest|newest|recent(?:ly)?|upcoming|nowadays|so far|to date|at present|all[- ]time",
+        "right now|(?:is|are|s|do|does) .*\\b(?:now|today|tonight)(?=\\W*$)",
+        "last time|being (?:played|held)",
         "(?:this|last|next) (?:year|season|month|week|night|weekend)s?",
         "(?:is|s|does|will) the (?:next|new)(?! (?:york|zealand|england|testament|deal|world|mexico))",
         "in the new(?! (?:york|zealand|england|testament|deal|world|mexico))|coming out|going to be",

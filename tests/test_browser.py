@@ -1,0 +1,184 @@
+"""People's whole path, in real Chromium, against the real servers and Whisper."""
+
+import pytest
+from playwright.sync_api import expect
+
+from ccfqa.demo import voice
+from ccfqa.ledger.facts import Decision, Take
+from ccfqa.release.verify import problems
+from tests.builders import Bench, cli, released, until
+from tests.chromium import chromium, photograph, read_into
+from tests.servers import ports, started, up
+
+pytestmark = [pytest.mark.browser, pytest.mark.servers]
+
+QUESTION = "What is the capital of Australia?"
+MARKUP = "<img src=x onerror=alert(1)> $key {{ 7*7 }}"
+TRANSLATIONS = {
+    "jpn": ("オーストラリアの首都はどこですか？", "キャンベラ", QUESTION, "Canberra"),
+    "kor": (
+        "호주에서 가장 큰 도시는 어디인가요?",
+        "캔버라",
+        "Which is the biggest city of Australia?",
+        "Canberra",
+    ),
+    "fra": (
+        "Quelle est la capitale de l’Australie ?",
+        "Canberra",
+        "Which is the capital of Australia?",
+        "Canberra",
+    ),
+}
+
+
+def translator(name, data):
+    if name == "translate":
+        asked = data.get("sent_back") or TRANSLATIONS
+        replies = {
+            lang: {"question": TRANSLATIONS[lang][0], "answer": TRANSLATIONS[lang][1], "aliases": []}
+            for lang in asked
+        }
+        return replies | (
+            {"kor": replies["kor"] | {"question": "호주의 수도는 어디인가요?"}} if "sent_back" in data else {}
+        )
+    if name == "back-translate":
+        known = {each[0]: each[2:] for each in TRANSLATIONS.values()}
+        return dict(
+            zip(("question", "answer"), known.get(data["question"], (QUESTION, "Canberra")), strict=True)
+        )
+    if name == "compare" and "가장 큰" in str(data):
+        return {
+            "kor": {
+                "difference": "It asks for the largest city.",
+                "same_question": False,
+                "same_answer": True,
+            }
+        }
+    return None
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("chromium")) as launched:
+        yield launched
+
+
+def invite(bench, *arguments):
+    return cli("speakers", "invite", *arguments, "--workspace", bench.root).stdout.split()[1]
+
+
+def join(page, invitation, email, first_time=True, queue=0):
+    page.goto(invitation)
+    if page.get_by_role("checkbox").count():
+        photograph(page, "consent")
+        page.get_by_role("checkbox").check()
+    if page.get_by_role("textbox").count():
+        page.get_by_role("textbox").fill(email)
+        page.get_by_role("button").click()
+    page.locator("a.main").nth(queue).click()
+    if first_time:
+        page.fill("#email", email)
+        page.fill("#password", "a long password")
+        page.select_option("select", index=1)
+        page.get_by_label("Create Account").click()
+    page.wait_for_url("**/data?*")
+
+
+def posted(bench, queue, count):
+    until(lambda: len(bench.build.ledger.sql("SELECT 1 FROM tasks WHERE queue = ?", queue)) >= count)
+    until(lambda: bench.build.studio.projects()[queue].tasks >= count)
+
+
+def submit(page, key=True):
+    with page.expect_response(lambda reply: "/annotations" in reply.url and reply.request.method == "POST"):
+        page.keyboard.press("Control+Enter") if key else page.get_by_role(
+            "button", name="Submit", exact=False
+        ).first.click()
+
+
+def edit(page, box, text):
+    page.get_by_test_id("htx-textbox-view").nth(box).click()
+    page.get_by_test_id("htx-textbox-input").fill(text)
+
+
+def test_from_invitations_to_a_frozen_release(tmp_path, double, browser):
+    double.intercept = translator
+    (tmp_path / "data/sources").mkdir(parents=True)
+    (tmp_path / "data/sources/quiz.csv").write_text(
+        "question,answer,category\nWhat is the capitol of Australia?,Canberra,Geography\n"
+    )
+    bench = Bench(
+        tmp_path,
+        benchmark={"languages": ["eng", "fra", "jpn", "kor"], "valid": 0, "license": "CC-BY-4.0"},
+        speech={"model": "small", "spot_checks": 1},
+        llm={"base_url": double.url},
+        services=ports(),
+    )
+    with up(tmp_path), started(tmp_path / "build.log", "build", cwd=tmp_path) as build:
+        reviewer, english = browser.page(), invite(bench, "eng", "--role", "reviewer")
+        alerts = []
+        reviewer.on("dialog", alerts.append)
+        posted(bench, "english", 1)
+        join(reviewer, english, "ann@example.org")
+        expect(reviewer.get_by_text("capitol")).to_be_visible()
+        photograph(reviewer, "english")
+        edit(reviewer, 0, QUESTION)
+        reviewer.locator("[name=hint]").fill("o-STRAY-lee-uh")
+        submit(reviewer, key=False)
+
+        posted(bench, "back", 1)
+        join(reviewer, english, "ann@example.org", first_time=False, queue=1)
+        expect(reviewer.locator("mark", has_text="biggest city")).to_be_visible()
+        reviewer.get_by_role("checkbox", name="Korean").first.check()
+        reviewer.get_by_role("checkbox", name="French").last.check()
+        photograph(reviewer, "back")
+        reviewer.locator("[name=note]").fill(MARKUP)
+        submit(reviewer, key=False)
+        posted(bench, "back", 2)
+        reviewer.reload()
+        expect(reviewer.get_by_role("cell", name="Korean")).to_be_visible()
+        submit(reviewer)
+
+        for lang in ("jpn", "fra"):
+            join(reviewer, invite(bench, lang, "--role", "reviewer"), "ann@example.org", first_time=False)
+            expect(reviewer.get_by_text(TRANSLATIONS[lang][0])).to_be_visible()
+            if lang == "jpn":
+                photograph(reviewer, "recheck")
+            else:
+                expect(reviewer.get_by_text(MARKUP)).to_be_visible()
+            submit(reviewer)  # One action accepts a cell.
+
+        speaker = browser.page()
+        invitation = invite(bench, "eng", "--gender", "female")
+        posted(bench, "record:speaker-eng-1", 1)
+        browser.will_say(voice.read_aloud(voice.ANOTHER_SENTENCE, "eng"))
+        join(speaker, invitation, "sam@example.org")
+        recorder = speaker.frame_locator("iframe[title=Recorder]")
+        expect(recorder.locator("#hint")).to_contain_text("o-STRAY-lee-uh")
+        read_into(speaker, recorder)
+        expect(recorder.locator("#status")).to_contain_text("Saved")
+        submit(speaker)  # Three actions record and submit one.
+
+        posted(bench, "record:speaker-eng-1", 2)
+        browser.will_say(voice.read_aloud(QUESTION, "eng"))
+        speaker.reload()
+        expect(recorder.locator("#status")).to_contain_text("close the window")
+        photograph(speaker, "record")
+        read_into(speaker, recorder)
+        expect(recorder.locator("#status")).to_contain_text("A person will listen")
+        submit(speaker)
+
+        posted(bench, "listen:eng", 1)
+        join(reviewer, invite(bench, "eng", "--role", "listener"), "ann@example.org", first_time=False)
+        until(lambda: reviewer.locator("audio").evaluate("player => player.duration > 1"))
+        photograph(reviewer, "listen")
+        submit(reviewer)
+        assert build.wait(60) == 0
+
+    (item,) = released(tmp_path / "data/releases/1.0.0").values()
+    assert not problems(tmp_path / "data/releases/1.0.0") and not alerts
+    assert (item["eng"]["question"], item["kor"]["question"]) == (QUESTION, "호주의 수도는 어디인가요?")
+    assert len(bench.build.ledger.read(Take)) == 2
+    assert {decision.person for decision in bench.build.ledger.read(Decision)} == {
+        "reviewer-eng-1", "reviewer-fra-1", "reviewer-jpn-1", "speaker-eng-1", "listener-eng-1",
+    }  # fmt: skip
