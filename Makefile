@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo up test lint bench lock
+.PHONY: install demo up test lint bench screenshots lock
 
 install: .venv/.installed
 
@@ -29,7 +29,11 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
+	$(BIN)/pip install --quiet --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks
+
+screenshots: install
+	CCFQA_SCREENSHOTS=docs/images $(BIN)/pytest -m browser
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 

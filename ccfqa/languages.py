@@ -1,5 +1,6 @@
 """All that is particular to a language. `[language.CODE]` in ccfqa.toml adds a row to this table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +32,14 @@ class Language:
     """A pattern that every question matches, with or without a question mark."""
     unfinished: str = ""
     """A pattern that a question matches when it was cut short."""
+    reading: Literal["spelling", "pinyin", "jyutping", "kana"] = "spelling"
+    """How the gate finds what a word sounds like."""
+    respell: str = ""
+    """Rules of the form `pattern>letters`, in order, that make words which sound alike look alike."""
+    alike: str = ""
+    """Groups of the form `spoken|written|written`: Whisper's other ways to write a word."""
+    kin: str = ""
+    """Whisper's code for a language that it cannot reliably tell from this one."""
 
     @property
     def letters(self) -> str:
@@ -42,6 +51,7 @@ class Language:
             ("script", self.letters),
             ("asks", self.asks),
             ("unfinished", self.unfinished),
+            *(("respell", rule.rpartition(">")[0]) for rule in self.respell.split()),
         ]:
             try:
                 regex.compile(pattern)
@@ -53,22 +63,34 @@ class Language:
 LANGUAGES = {
     "cmn": Language(
         "Mandarin Chinese", "zh-Hans", "zh", "zh_cn", "Hans", "character",
+        reading="pinyin",
+        kin="yue",
+        alike="二|两|兩",
         style="Standard Mandarin in Simplified characters.",
         asks="什么|甚么|啥|谁|哪|何|几|多[少大长久高远深重宽快老]|怎|吗|呢|是否|还是|有没有|是不是|[是为叫]$",
     ),
     "eng": Language(
         "English", "en", "en", "en",
+        alike="mister|mr missus|mrs doctor|dr saint|st mount|mt junior|jr versus|vs percent|% two|ii",
+        respell=r"ph>f ck>k c(?=[eiy])>s c(?!h)>k ^wr>r ^kn>n ^wh(?!o)>w z>s (?<=\w\w)our$>or (?<=\w)y>i",
         # In "actor who played…" it only starts a relative clause.
         asks=r"(?<!^(the )?\w{4,} )\bwho\b|\b(whom|whose|whos|what|whats|when|where|which|why|how)\b"
         r"|^(is|are|was|were|do|does|did|can|has|have|name)\b",
     ),
     "fra": Language(
         "French", "fr", "fr", "fr",
+        alike="monsieur|m madame|mme docteur|dr saint|st premier|1er pourcent|%",
+        respell=r"^est?$>é ^et$>é aient$>é (?<=\w\w)(ées?|és|er|ez|ai[st]?|ets?)$>é (?<=\w)[sx]$> "
+        r"(?<=\w\w)[dt]$> (?<=\w\w)e$> e?au>o ph>f (?<![cs])h> qu?>k ç>s c(?=[eiyéè])>s c(?!h)>k y>i "
+        r"[ae][nm](?![aeiouénm])>an [ae]i>é",
         asks=r"(?<!^(l'|le |la )?\w{5,} )\bqui\b|\b(que|qu|quoi|quel(le)?s?|quand|o[uù]|comment|combien)\b"
         r"|\b(pourquoi|l[ae]s?quel(le)?s?)\b|-(t-)?(ils?|elles?|on|ce)\b",
     ),
     "jpn": Language(
         "Japanese", "ja", "ja", "ja", "Jpan", "character",
+        reading="kana",
+        alike="わたし|私 にほん|日本 なん|何|なに",
+        respell="ー> (?<=[おこそとのほもよろごぞどぼょゅくすつ])う> ヴ>ブ ヲ>オ",
         style="Polite form (です・ます), foreign names in katakana.",
         asks="何|誰|だれ|いつ|どこ|どの|どれ|どちら|どっち|どう|どんな|なに|なん|なぜ|いく[つら]|[かは]。?$",
     ),
@@ -80,20 +102,46 @@ LANGUAGES = {
     ),
     "rus": Language(
         "Russian", "ru", "ru", "ru", "Cyrillic",
+        respell="[ьъ]> о>а [еёэыяй]>и б$>п в$>ф г$>к д$>т з$>с ж$>ш",
         style="Personal names in Cyrillic, given name first.",
         asks=r"\b(кто|кого|кому|кем|ком|что|чего|чему|ч[её]м|чей|чь\w+|когда|где|куда|откуда|как\w*"
         r"|скольк\w+|насколько|почему|зачем|ли)\b|^(\w\w? )?котор",
     ),
     "spa": Language(
         "Spanish", "es", "es", "es",
+        respell="(?<!c)h> v>b ll>i y>i z>s c(?=[eiéí])>s qu>k c(?!h)>k g(?=[eiéí])>j",
         asks=r"\b(qui[eé]n(es)?|qué|cu[aá]l(es)?|cu[aá]ndo|a?d[oó]nde|c[oó]mo|cu[aá]n(t[oa]s?)?)\b"
         r"|(^|\b(a|en|de|con|por|para|desde|hasta|sobre) )que\b",
     ),
     "yue": Language(
         "Cantonese", "yue-Hant-HK", "yue", "zh_hk", "Hant", "character",
+        reading="jyutping",
+        kin="zh",
+        # Whisper writes Cantonese as standard Chinese.
+        alike="嘅|的 喺|在 佢|他|她|它 哋|們 唔|不 係|是 嗰|那 呢|這 咗|了|左 冇|沒有|沒|無 啲|些 搵|找 "
+        "而家|現在|依家 畀|俾|給 嘢|東西 睇|看 食|吃 飲|喝 講|說 仲|還 嚟|來 咁|這麼|那麼|噉|這樣 "
+        "係咪|是不是 乜嘢|什麼|甚麼|咩|乜 邊個|誰|哪個 邊度|哪裡|哪裏 邊|哪 幾時|什麼時候 幾多|多少 "
+        "點樣|怎樣|怎麼 點解|為什麼|爲什麼 同|和 入面|裡面|裏面 架|㗎 啦|喇",
         style="Cantonese as it is spoken in Hong Kong (係, 嘅, 邊個, 乜嘢), in Traditional characters. "
         "Not standard written Chinese.",
         asks="什麼|甚麼|乜|咩|誰|邊|哪|那[個一裡裏]|何|幾|多[少大長久高遠深重寬快老]|點|怎|嗎|呢|是否|係咪|定係|有冇"
         "|[是係為叫]$",
     ),
 }  # fmt: skip
+
+
+def language_code(name: str, languages: Mapping[str, Language]) -> str:
+    """Our code for a language as people write it: "fra", "FR", "fr-CA" or "French"."""
+    spelt = name.strip().lower().replace("-", "_")
+    # "zh-TW" is not a region's variety of what we call Mandarin: it has another script.
+    for wanted in filter(None, (spelt, "" if spelt.startswith("zh") else spelt.split("_")[0])):
+        for code, each in languages.items():
+            if wanted in (
+                code,
+                each.whisper,
+                each.mkqa,
+                each.tag.lower().replace("-", "_"),
+                each.name.lower(),
+            ):
+                return code
+    raise ValueError(f'"{name}" is not a known language ({", ".join(languages)})')

@@ -84,17 +84,47 @@ class Fault(StrEnum):
     CUT_END = "cut-end"
     TOO_LONG = "too-long"
     MISREAD = "misread"
+    REPEATED = "repeated"
+    OTHER_SENTENCE = "other-sentence"
+    OTHER_LANGUAGE = "other-language"
+
+
+class Difference(Struct, frozen=True, omit_defaults=True):
+    """A place where the transcript does not sound like the script. Likelihoods are in nats."""
+
+    wanted: str
+    heard: str
+    edits: int
+    """Between the two sounds, in letters."""
+    ratio: float = 0
+    """How much likelier Whisper finds what it heard than the script's words."""
+    prior: float = 0
+    """The same ratio for silence: how much of it is mere expectation, as against a rare name."""
+    doubt: float = 0
+    """How unlikely Whisper finds its own words here."""
+
+
+class Recognised(Struct, frozen=True, omit_defaults=True):
+    transcript: str = ""
+    differences: tuple[Difference, ...] = ()
+    doubt: float = 0
+    """How unlikely Whisper finds its transcript, in nats a token."""
+    own_language: float = 1
+    """The chance that the clip is in the script's language."""
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True):
     """What was measured of a take. A verdict is derived from it, so a new threshold needs no inference."""
 
     fault: Fault | None = None
-    transcript: str = ""
+    """Where it is beyond doubt."""
+    recognised: Recognised = Recognised()
+    wer: float | None = None
+    cer: float | None = None
     error_rate: float | None = None
-    """WER or CER, whichever the language uses."""
-    differences: tuple[tuple[str, str], ...] = ()
-    """Pairs of what the script has and what was heard instead."""
+    """Whichever of the two the language uses."""
+    letters: int = 0
+    """The length of the script's sound."""
     seconds: float = 0
     loudness: float | None = None
     """LUFS before refinement."""

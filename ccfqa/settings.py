@@ -6,7 +6,7 @@ import math
 import tomllib
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -99,8 +99,16 @@ class Recheck(Section):
 class Speech(Section):
     model: str = "large-v3"
     """A Whisper size, a Hugging Face repository, or a folder with config.json and model.safetensors."""
+    rule: Literal["verify", "threshold"] = "verify"
+    """The default weighs sound and likelihood. "threshold" is the paper's plain rule on the error rate."""
     max_error_rate: float = Field(default=0.1, ge=0)
-    """A take whose WER (CER for cmn, jpn, kor and yue) is above this is recorded again."""
+    """Under "threshold", a take whose WER (CER for cmn, jpn, kor and yue) is above this is recorded again."""
+    pass_below: Share | None = None
+    """Under "verify", a take passes below this risk of a misreading. The model's calibration unless set."""
+    rerecord_above: Share | None = None
+    """A take is recorded again above this risk. Between the two, a listener decides."""
+    dask_scheduler: str = ""
+    """The address of a Dask cluster to gate on, such as "tcp://127.0.0.1:8786"."""
     max_tries: int = Field(default=3, ge=1)
     """After this many flagged takes of a cell, a listener decides."""
     spot_checks: Share = 0.02
@@ -191,6 +199,10 @@ SECTIONS: dict[str, type[Section]] = {
 }  # fmt: skip
 
 
+# For the settings that are unset by default.
+EXAMPLES = {"spoken": list(LANGUAGES), "pass_below": 0.4, "rerecord_above": 0.8}
+
+
 def load(path: Path) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(read_text(path)))
@@ -225,7 +237,7 @@ def template(**chosen: dict[str, Any]) -> str:
             if name in chosen.get(title, {}):
                 lines.append(f"{name} = {_toml(chosen[title][name])}")
             else:
-                example = list(LANGUAGES) if defaults[name] is None else defaults[name]
+                example = EXAMPLES.get(name, defaults[name])
                 lines.append(f"#{name} = {_toml(example)}")
     return "\n".join(lines) + "\n"
 

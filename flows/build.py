@@ -1,5 +1,7 @@
 """The build: rounds of whatever is due, until the target is met."""
 
+from contextlib import ExitStack
+
 from prefect import flow
 
 from ccfqa.stages import freeze, gate, people, prepare, select
@@ -8,7 +10,7 @@ from ccfqa.stages.queue import Queues, has_asked_anybody
 from ccfqa.workspace import Workspace
 from tasks.people import exchange
 from tasks.release import Progress, freeze_release
-from tasks.speech import gate_takes, load_whisper
+from tasks.speech import gate_takes, whisper
 from tasks.text import TextLane, choose_llm, read_sources, select_items
 
 
@@ -16,7 +18,7 @@ from tasks.text import TextLane, choose_llm, read_sources, select_items
 def build_ccfqa(workspace: str) -> str:
     """Builds the benchmark in a workspace, waiting for people as long as it takes. Returns the release."""
     build = Build(Workspace(workspace))
-    with prepare.running(build):
+    with prepare.running(build), ExitStack() as cleanup:
         progress = Progress(build)
         prepare.check_splits(build)
         people.finish_withdrawals(build)
@@ -30,13 +32,13 @@ def build_ccfqa(workspace: str) -> str:
                 select_items(build)
                 progress.update()
             select.require_enough(build)
-        recognizer = load_whisper(build) if build.settings.spoken else None
+        ears = cleanup.enter_context(whisper(build)) if build.settings.spoken else None
 
         text, queues = TextLane(build), Queues(build)
         while True:
             board = build.board()
-            if recognizer and gate.is_due(build):
-                gate_takes(build, recognizer)
+            if ears and gate.is_due(build):
+                gate_takes(build, ears)
             text.advance()
             # Before a freeze every queue is read once more, in case somebody changed their mind.
             complete = freeze.is_due(build)

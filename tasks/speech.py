@@ -1,16 +1,84 @@
-"""Refinement and the gate."""
+"""Refinement and the gate, in this process or on a Dask cluster."""
 
-from ccfqa.speech.gate import Recognition
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+
+from prefect.utilities.annotations import quote
+
+from ccfqa.errors import CcfqaError
+from ccfqa.speech.gate import Heard, Reading, Recognition, hear
 from ccfqa.stages import gate
 from ccfqa.stages.build import Build
 from tasks.base import stage
 
+TAKES_A_TASK = 4
+TAKES_ON_A_CLUSTER = 64
+_one_at_a_time = threading.Lock()
+
+
+class Ears:
+    """A way to hear takes, and how many to hand it at once."""
+
+    def __init__(self, hear: gate.Hear, batch: int) -> None:
+        self.hear = hear
+        self.batch = batch
+
+
+@cache
+def _recognizer(model: str, root: Path) -> Recognition:
+    from ccfqa.speech.recognizer import Recognizer
+
+    return Recognizer(model, root)
+
+
+def hear_here(model: str, root: Path, readings: Sequence[Reading]) -> list[Heard]:
+    """A worker has several threads, and loads the model once for all of them."""
+    with _one_at_a_time:
+        return hear(readings, _recognizer(model, root))
+
 
 @stage("load Whisper")
-def load_whisper(build: Build) -> Recognition:
-    return gate.load_recognizer(build)
+def load_whisper(model: str, root: Path) -> Ears:
+    return Ears(partial(hear_here, model, root), _recognizer(model, root).batch)
+
+
+@stage("gate on a worker")
+def hear_on_a_worker(model: str, root: Path, readings: Sequence[Reading]) -> list[Heard]:
+    """It is sent audio and returns evidence: a worker needs neither the workspace nor the ledger."""
+    return hear_here(model, root, readings)
 
 
 @stage("refine and gate")
-def gate_takes(build: Build, recognizer: Recognition) -> None:
-    gate.gate(build, recognizer)
+def gate_takes(build: Build, ears: Ears) -> None:
+    gate.gate(build, ears.hear, ears.batch)
+
+
+@contextmanager
+def whisper(build: Build) -> Iterator[Ears]:
+    model, root, address = (
+        build.settings.speech.model,
+        build.workspace.root,
+        build.settings.speech.dask_scheduler,
+    )
+    if not address:
+        yield load_whisper(model, root)
+        return
+    try:
+        from prefect_dask.task_runners import DaskTaskRunner
+    except ImportError:
+        raise CcfqaError("speech.dask_scheduler needs the dask extra: pip install '.[dask]'.") from None
+
+    with DaskTaskRunner(address=address) as cluster:
+
+        def hear_there(readings: Sequence[Reading]) -> list[Heard]:
+            parts = [readings[at : at + TAKES_A_TASK] for at in range(0, len(readings), TAKES_A_TASK)]
+            runs = [
+                cluster.submit(hear_on_a_worker, {"model": model, "root": root, "readings": quote(part)})
+                for part in parts
+            ]
+            return [heard for run in runs for heard in run.result()]
+
+        yield Ears(hear_there, TAKES_ON_A_CLUSTER)

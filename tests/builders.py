@@ -16,7 +16,9 @@ import pytest
 
 from ccfqa import settings
 from ccfqa.demo.visitor import filled
-from ccfqa.speech.gate import Recognition
+from ccfqa.records import Difference, Recognised
+from ccfqa.speech.compare import stretches
+from ccfqa.speech.gate import hear
 from ccfqa.stages import check, collect, freeze, gate, people, prepare, scan, select, share, takes, translate
 from ccfqa.stages.build import Build
 from ccfqa.stages.wanted import render, wanted
@@ -85,16 +87,26 @@ def utterance(level=0.2, seconds=1.0, rate=16000, pause=0.5):
     return (voice + np.random.default_rng(next(_serial)).normal(0, 5e-5, len(voice))).astype(np.float32)
 
 
-class Hears(Recognition):
-    """A recogniser that hears what it is told to."""
+class Hears:
+    """A recogniser that hears what it is told to, and is sure of it."""
 
-    name = "scripted"
+    batch = 1
 
     def __init__(self, transcript):
         self.transcript = transcript
 
-    def transcribe(self, samples, language):
-        return self.transcript
+    def recognise(self, clips, full_window=False):
+        def differences(clip):
+            places = stretches(clip.script, self.transcript, clip.language)
+            return tuple(
+                Difference(each.wanted, each.heard, each.edits + 3, ratio=20, doubt=0.01) for each in places
+            )
+
+        return [Recognised(self.transcript, differences(clip), doubt=0.01) for clip in clips]
+
+
+def gate_hearing(bench, transcript):
+    gate.gate(bench.build, lambda readings: hear(readings, Hears(transcript)), 1)
 
 
 def configure(root, **sections):
@@ -184,7 +196,7 @@ class Bench:
     def record(self, speaker, item=1, heard=None):
         self.upload(speaker, item)
         script = self.cell(item, self.board.people[speaker].lang).text.wording.question
-        gate.gate(self.build, Hears(heard or script))
+        gate_hearing(self, heard or script)
 
     def finish(self):
         self.approve_all()

@@ -1,12 +1,19 @@
 """People's whole path, in real Chromium, against the real servers and Whisper."""
 
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from ccfqa.demo import voice
 from ccfqa.ledger.facts import Decision, Take
 from ccfqa.release.verify import problems
-from tests.builders import Bench, cli, released, until
+from ccfqa.services.process import free_ports
+from ccfqa.stages import people
+from tests.builders import Bench, cli, program, released, row, until, wav
 from tests.chromium import chromium, photograph, read_into
 from tests.servers import ports, started, up
 
@@ -79,8 +86,7 @@ def join(page, invitation, email, first_time=True, queue=0):
     if first_time:
         page.fill("#email", email)
         page.fill("#password", "a long password")
-        page.select_option("select", index=1)
-        page.get_by_label("Create Account").click()
+        page.keyboard.press("Enter")
     page.wait_for_url("**/data?*")
 
 
@@ -182,3 +188,94 @@ def test_from_invitations_to_a_frozen_release(tmp_path, double, browser):
     assert {decision.person for decision in bench.build.ledger.read(Decision)} == {
         "reviewer-eng-1", "reviewer-fra-1", "reviewer-jpn-1", "speaker-eng-1", "listener-eng-1",
     }  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def remote(tmp_path_factory):
+    """Approved Spanish sentences, behind the reverse proxy that the docs give."""
+    root, services = tmp_path_factory.mktemp("remote"), ports()
+    site = f"https://127.0.0.1:{free_ports(1)[0]}"
+    services |= {"label_studio_public_url": site, "recorder_public_url": f"{site}/recorder"}
+    chosen = {"languages": ["eng", "spa"], "spoken": ["spa"], "test": 12}
+    bench = Bench(
+        root, map(row, range(13)), benchmark=chosen, speech={"model": "tiny"}, services=services
+    ).approve_all()
+    caddyfile = (Path(__file__).parents[1] / "docs/Caddyfile").read_text()
+    local = "{\nadmin off\nskip_install_trust\nlocal_certs\nauto_https disable_redirects\n}\n"
+    (root / "Caddyfile").write_text(local + caddyfile.replace("{$SITE} {", "{$SITE} {\nbind 127.0.0.1"))
+    env = {
+        "SITE": site,
+        "RECORDER_PORT": services["recorder_port"],
+        "LABEL_STUDIO_PORT": services["label_studio_port"],
+    }
+    env |= dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], root)
+    with subprocess.Popen(
+        [program("caddy"), "run"], cwd=root, env=os.environ | {k: str(v) for k, v in env.items()}
+    ) as proxy:
+        try:
+            with up(root), started(root / "build.log", "build", cwd=root):
+                yield bench
+        finally:
+            proxy.terminate()
+
+
+def speaker_at_work(remote, browser, **options):
+    name, invitation = people.invite(remote.build, "speaker", "spa")
+    posted(remote, f"record:{name}", 2)
+    page = browser.page(**options)
+    join(page, invitation, f"{name}@example.org")
+    return name, page, page.frame_locator("iframe[title=Recorder]")
+
+
+def takes_of(bench, name):
+    return bench.build.ledger.read(Take, "speaker = ?", name)
+
+
+def test_a_dropped_connection_and_a_reload_lose_no_take(remote, browser):
+    browser.will_say(voice.read_aloud("cuál es la capital de Australia", "spa"))
+    name, page, recorder = speaker_at_work(remote, browser)
+    page.route("**/takes", lambda route: route.abort())
+    read_into(page, recorder)
+    expect(recorder.locator("#status")).to_contain_text("Sin conexión")
+    page.reload()
+    expect(recorder.locator("#status")).to_contain_text("Sin conexión")
+    assert not takes_of(remote, name)
+    page.unroute("**/takes")
+    expect(recorder.locator("#status")).to_contain_text("Hemos oído")
+    assert len(takes_of(remote, name)) == 1
+
+
+def test_on_a_phone_silence_is_told_at_once_and_wrong_text_can_be_reported(remote, browser):
+    browser.will_say(wav(np.zeros(16000)))
+    phone = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
+    name, page, recorder = speaker_at_work(remote, browser, **phone)
+    recorder.locator("#record").tap()
+    expect(recorder.locator("#status")).to_contain_text("Grabando")
+    page.wait_for_timeout(600)
+    recorder.locator("#record").tap()
+    expect(recorder.locator("#status")).to_contain_text("No se oyó nada")
+    photograph(page, "phone")
+    for control in (recorder.locator("#record"), page.get_by_role("button", name="Submit").first):
+        expect(control).to_be_in_viewport(ratio=0.99)
+    expect(recorder.locator("html")).to_have_attribute("lang", "es")
+    recorder.locator("summary").tap()
+    recorder.get_by_role("textbox").press_sequentially("falta una r")
+    recorder.get_by_role("button", name="Enviar").tap()
+    expect(recorder.locator("#status")).to_contain_text("Gracias")
+    (report,) = remote.build.ledger.read(Decision, "choice = 'report'")
+    assert report.person == name and report.note.endswith("falta una r") and len(takes_of(remote, name)) == 1
+
+
+def test_a_denied_microphone_and_an_empty_submit_say_what_to_do_and_a_link_opens_the_recorder(
+    remote, browser
+):
+    name, page, recorder = speaker_at_work(remote, browser, microphone=False)
+    recorder.locator("#record").click()
+    expect(recorder.locator("#status")).to_contain_text("Permítalo en la barra de direcciones")
+    with page.context.expect_page() as opened:
+        page.get_by_text("Ábrala en otra pestaña").click()
+    expect(opened.value.locator("#sentence")).to_have_text(recorder.locator("#sentence").inner_text())
+    submit(page, key=False)
+    until(lambda: remote.build.ledger.read(Decision, "person = ?", name))
+    opened.value.reload()
+    expect(opened.value.locator("#status")).to_contain_text("no se grabó nada")

@@ -8,13 +8,13 @@ from fastapi.testclient import TestClient
 from ccfqa import links
 from ccfqa.languages import LANGUAGES
 from ccfqa.ledger.facts import Consent, Take
+from ccfqa.phrases import phrases
 from ccfqa.recorder import recording
 from ccfqa.recorder.app import create
-from ccfqa.recorder.pages import phrases
 from ccfqa.records import Fault
-from ccfqa.stages import gate, people, takes
+from ccfqa.stages import people, takes
 from ccfqa.stages.wanted import render
-from tests.builders import Bench, Hears, row, utterance, wav
+from tests.builders import Bench, gate_hearing, row, utterance, wav
 
 
 class Browser(TestClient):
@@ -61,7 +61,7 @@ def test_without_the_tick_there_is_no_consent_and_no_take(bench):
 def test_the_speaker_hears_of_a_fault_at_once_and_of_whispers_verdict_next(bench, browser, link):
     assert browser.upload(link, wav(utterance(level=0))).json()["phrase"] == "silent"
     assert browser.upload(link).json() == {"phrase": "saved", "good": True, "pending": True}
-    gate.gate(bench.build, Hears(bench.cell().text.wording.question.replace("founded", "funded")))
+    gate_hearing(bench, bench.cell().text.wording.question.replace("founded", "destroyed"))
     state = browser.get(f"{link}/state").json()
     assert state["phrase"] == "misread" and [text for text, marked in state["marks"] if marked] == ["founded"]
 

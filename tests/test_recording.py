@@ -9,8 +9,8 @@ from ccfqa.errors import CcfqaError, Wanting
 from ccfqa.ledger.facts import Take
 from ccfqa.records import Fault
 from ccfqa.release.verify import problems
-from ccfqa.stages import freeze, gate, people, scripts, takes
-from tests.builders import Bench, Hears, released, row, utterance, wav
+from ccfqa.stages import freeze, people, scripts, takes
+from tests.builders import Bench, gate_hearing, released, row, utterance, wav
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_originals_are_never_altered_and_a_double_submit_is_one_take(bench, spea
     content = wav(utterance(level=0.02, rate=44100), rate=44100)
     for _ in range(2):
         assert bench.upload(speaker, content=content) is None
-    gate.gate(bench.build, Hears(bench.cell().text.wording.question))
+    gate_hearing(bench, bench.cell().text.wording.question)
     (take,) = bench.build.ledger.read(Take)
     assert (bench.root / "recordings" / take.path).read_bytes() == content and bench.cell().step == "done"
 
@@ -78,7 +78,7 @@ def test_originals_are_never_altered_and_a_double_submit_is_one_take(bench, spea
 def test_a_take_whose_file_is_gone_is_recorded_again(bench, speaker):
     bench.upload(speaker)
     (bench.root / "recordings" / bench.cell().take.path).unlink()
-    gate.gate(bench.build, Hears(""))
+    gate_hearing(bench, "")
     assert (bench.cell().step, bench.cell().fault) == ("record", Fault.BROKEN)
 
 

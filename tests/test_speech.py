@@ -8,13 +8,14 @@ import av
 import numpy as np
 import pyloudnorm
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from ccfqa.demo import voice
 from ccfqa.errors import CcfqaError
 from ccfqa.languages import LANGUAGES
 from ccfqa.records import Fault
 from ccfqa.speech import audio, refine, signal, weights
-from ccfqa.speech.compare import compare
+from ccfqa.speech.compare import error_rates, stretches
 from tests.builders import utterance, wav
 
 
@@ -64,7 +65,8 @@ def noise(level, seconds=2):
         (np.zeros(32000), Fault.SILENT),
         (noise(0.001), Fault.SILENT),
         (np.full(32000, 0.3), Fault.SILENT),
-        (utterance(level=0.003), Fault.TOO_QUIET),
+        (utterance(level=0.003) + noise(0.0003), Fault.TOO_QUIET),
+        (utterance(level=0.003), None),
         (utterance() + noise(0.1), Fault.NOISY),
         (utterance(level=3), Fault.CLIPPED),
         (utterance()[8500:], Fault.CUT_START),
@@ -110,23 +112,51 @@ def test_refinement_never_clips_or_fails(samples):
     ],
 )
 def test_the_error_rate_is_by_word_or_by_character(lang, script, transcript, rate):
-    assert compare(script, transcript, LANGUAGES[lang])[0] == pytest.approx(rate)
+    wer, cer = error_rates(script, transcript, LANGUAGES[lang])
+    assert (wer if LANGUAGES[lang].unit == "word" else cer) == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("lang", "script", "transcript"),
+    [
+        ("eng", "who won in nineteen ninety-eight", "Who won in 1998?"),
+        ("eng", "the 3rd of 2,000 new yorkers", "The third of two thousand NewYorkers"),
+        ("eng", "who is doctor seuss", "Who is Dr. Seuss?"),
+        ("fra", "qui a chanté les vingt et un airs", "Qui a chanter les 21 air ?"),
+        ("spa", "quién tuvo dos hijos", "¿Quien tubo 2 ijos?"),
+        ("rus", "кто нашёл сто две звезды", "Кто нашел 100 две звезды?"),
+        ("cmn", "1949年有一百零五个国家", "一九四九年有105個國家"),
+        ("cmn", "他在哪里", "她在哪裡？"),
+        ("yue", "佢哋喺邊度", "他们在哪里"),
+        ("jpn", "わたしは三十の猫を見た", "私は30のネコをみた。"),
+        ("kor", "삼십 년 전", "30년전"),
+    ],
+)
+def test_numbers_scripts_and_homophones_are_not_misreadings(lang, script, transcript):
+    assert stretches(script, transcript, LANGUAGES[lang]) == []
+
+
+@pytest.mark.parametrize(
+    ("lang", "script", "transcript", "difference"),
+    [
+        ("eng", "who won in 1998", "Who won in 1989?", ("1998", "1989")),
+        ("eng", "who first won it", "Who won it?", ("first", "")),
+        ("cmn", "谁买了它", "谁卖了它", ("买", "卖")),
+        ("jpn", "誰が書いた", "誰が昨日書いた", ("", "昨日")),
+    ],
+)
+def test_a_difference_says_which_words(lang, script, transcript, difference):
+    assert [each[:2] for each in stretches(script, transcript, LANGUAGES[lang])] == [difference]
+
+
+@given(st.text(max_size=30), st.text(max_size=30))
+def test_any_two_texts_can_be_compared(script, transcript):
+    for language in LANGUAGES.values():
+        assert stretches(script, script, language) == []
+        for each in stretches(script, transcript, language):
+            assert each.before + each.heard + each.after == transcript and each.wanted in script
 
 
 def test_a_model_that_does_not_know_a_language_is_refused():
     with pytest.raises(CcfqaError, match="Whisper tiny does not know yue"):
         weights.require_languages("tiny", Path(), LANGUAGES)
-
-
-def test_weights_come_from_a_folder_too_and_whisper_reads_real_speech(tmp_path):
-    from ccfqa.speech.gate import hear
-    from ccfqa.speech.recognizer import Recognizer
-
-    (tmp_path / "mine").mkdir()
-    with pytest.raises(CcfqaError, match=r"has no config\.json"):
-        Recognizer("mine", tmp_path)
-    for name in weights.FILES:
-        (tmp_path / "mine" / name).symlink_to(weights.fetch("small", name, tmp_path))
-    script = "what is the capital of australia"
-    heard = hear(voice.read_aloud(script, "eng"), script, LANGUAGES["eng"], Recognizer("mine", tmp_path))
-    assert heard.evidence.error_rate == 0

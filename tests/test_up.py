@@ -1,20 +1,27 @@
 """`ccfqa up` and the deployment, and what the build does about Label Studio's ways."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
-from ccfqa.demo.visitor import Visitor, filled
-from ccfqa.ledger.facts import Decision
+from ccfqa.demo import voice
+from ccfqa.demo.visitor import Visitor, filled, find
+from ccfqa.languages import LANGUAGES
+from ccfqa.ledger.facts import Decision, Hearing
+from ccfqa.release.verify import problems
+from ccfqa.services.process import free_ports
 from ccfqa.stages import collect, people
 from ccfqa.stages.queue import Queues
-from tests.builders import Bench, cli, configure, released, row, until
+from tests.builders import Bench, cli, configure, released, row, shared, until
+from tests.openai_double import code
 from tests.servers import all_gone, descendants, ports, started, status, up
 
 pytestmark = pytest.mark.servers
@@ -241,3 +248,83 @@ def test_a_label_studio_that_is_away_is_waited_for(tmp_path):
     with bench.build.despite_outage("studio"):
         collect.fetch(bench.build)
     assert "Waiting for it" in status(tmp_path)["warnings"][0]
+
+
+def on_the_same_servers(guest, rows, benchmark, speech):
+    services = guest.build.settings.services.model_dump()
+    return Bench(guest.root, rows, benchmark=benchmark, speech=speech, services=services).approve_all()
+
+
+def test_dask_workers_gate_the_takes_even_if_one_is_killed(guest):
+    script = "what is the capital of australia"
+    rows = [row(n, question=f"{script} {code(str(n))}") for n in range(12)]
+    address = f"tcp://127.0.0.1:{free_ports(1)[0]}"
+    speech = {"model": "tiny", "rule": "threshold", "max_error_rate": 5, "dask_scheduler": address}
+    bench = on_the_same_servers(guest, rows, {"languages": ["eng"], "test": 11}, speech)
+    speaker = bench.join()
+    for item in bench.settle().board.chosen:
+        bench.upload(speaker, item, voice.read_aloud(script, "eng", item))
+    dask = [Path(sys.executable).with_name("dask")]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [[*dask, "scheduler", "--port", address.rpartition(":")[2], *local]]
+    commands += [[*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local]] * 2
+    cluster = [
+        subprocess.Popen(command, cwd=guest.root, env=os.environ | {"OMP_NUM_THREADS": "1"})
+        for command in commands
+    ]
+    try:
+        with started(guest.root / "build.log", "build", cwd=guest.root) as build:
+            # It has loaded PyTorch, so it is in the middle of a batch.
+            victim = psutil.Process(cluster[1].pid)
+            until(lambda: any("libtorch" in mapping.path for mapping in victim.memory_maps()), 120)
+            victim.kill()
+            assert build.wait(180) == 0
+    finally:
+        for process in cluster:
+            process.kill()
+    hearings = bench.build.ledger.read(Hearing)
+    assert len(hearings) == 12 and all("capital" in each.evidence.recognised.transcript for each in hearings)
+
+
+def test_human_voices_go_from_record_through_rerecord_to_a_release_in_all_eight_languages(guest):
+    readings = [json.loads(line) for line in shared("speech/readings.jsonl").open()]
+    good = {
+        lang: [r for r in readings if r["lang"] == lang and not r["misread"] and len(r["text"]) > 9]
+        for lang in LANGUAGES
+    }
+    item = {"index": 1, "label": "Art"} | {
+        lang: {"question": good[lang][0]["text"], "answer": "X"} for lang in LANGUAGES
+    }
+    languages = {"languages": list(LANGUAGES), "spoken": list(LANGUAGES), "valid": 0}
+    bench = on_the_same_servers(guest, [item], languages, {"model": "large-v3-turbo"})
+    speaker, listener = (Visitor(f"{name}@example.org", "a long password") for name in ("voices", "ears"))
+    with started(guest.root / "build.log", "build", cwd=guest.root) as build:
+        until(lambda: bench.build.workspace.is_running("build"))
+        invitations = {
+            (role, lang): people.invite(bench.build, role, lang)
+            for role in ("speaker", "listener")
+            for lang in LANGUAGES
+        }
+        projects = {
+            (role, lang): until(partial((speaker if role == "speaker" else listener).accept, link), 120)[0]
+            for (role, lang), (_, link) in invitations.items()
+        }
+        # Each speaker reads another sentence first.
+        takes = {lang: [good[lang][0], good[lang][1]] for lang in LANGUAGES}
+
+        def work():
+            for lang in LANGUAGES:
+                if task := speaker.next_task(projects["speaker", lang]):
+                    (link,) = find(r'src="(.*?)"', task["data"]["recorder"])
+                    content = shared(f"speech/{takes[lang].pop()['audio']}").read_bytes()
+                    headers = {"X-Speaker": invitations["speaker", lang][0]}
+                    speaker.http.post(f"{link}/takes", content=content, headers=headers).raise_for_status()
+                    speaker.submit(task)
+                if task := listener.next_task(projects["listener", lang]):
+                    listener.submit(task, choice=["rerecord" if takes[lang] else "accept"])
+            return build.poll() is not None
+
+        until(work, 300)
+    assert (
+        build.returncode == 0 and not any(takes.values()) and not problems(guest.root / "data/releases/1.0.0")
+    )

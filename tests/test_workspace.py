@@ -28,7 +28,7 @@ def test_the_defaults_are_the_papers_and_the_template_shows_them(tmp_path):
     )
     assert (defaults.speech.model, defaults.llm.models[0].name) == ("large-v3", "gpt-4.1")
     toml = tmp_path / "ccfqa.toml"
-    toml.write_text("\ufeff" + re.sub(r"(?m)^#(?!spoken)(?=\w)", "", toml.read_text()))
+    toml.write_text("\ufeff" + re.sub(r"(?m)^#(?!spoken|pass_|rerecord_)(?=\w)", "", toml.read_text()))
     assert Workspace(tmp_path).settings.model_dump() == defaults.model_dump()
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ccfqa.cli.options import AsJson, Where, open_build, print_json, print_table
+from ccfqa.errors import CcfqaError
 
 if TYPE_CHECKING:
     from ccfqa.stages.build import Build
@@ -163,6 +164,34 @@ def status(workspace: Where = None, as_json: AsJson = False) -> None:
         print(f"Release {release.version}{' (REVOKED)' if release.revoked else ''}: {release.path}")
     for warning in now.warnings:
         print("Warning:", warning)
+
+
+@app.command()
+def calibrate(
+    workspace: Where = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Recalibrate the gate from these decisions.")
+    ] = False,
+) -> None:
+    """Show the gate's misses and needless retakes, going by your listeners' decisions."""
+    from ccfqa.stages import calibrate as stage
+
+    build = open_build(workspace)
+    if apply:
+        if build.workspace.is_running("up"):
+            raise CcfqaError("Stop `ccfqa up` first, so that all its parts judge by one calibration.")
+        stage.recalibrate(build)
+        build = open_build(workspace)
+        print("Recalibrated. Takes that no listener decided are judged anew, with no new inference.")
+    rates = stage.rates(build)
+    print_table(["verdict", "takes", "listened to", "found misread"], [list(rate) for rate in rates])
+    passed, _, sent_back = rates
+    if passed.listened:
+        print(
+            f"Misses: {passed.misread / passed.listened:.1%} of the passed takes that were heard are misread."
+        )
+    if takes := sum(rate.takes for rate in rates):
+        print(f"Retakes: the gate sends {sent_back.takes / takes:.1%} of takes straight back.")
 
 
 def _addresses(build: "Build") -> str:

@@ -1,12 +1,14 @@
 """Commands on files, which need no workspace, server or key."""
 
+import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ccfqa.cli.options import AsJson, Where, open_build, optional_settings, print_json, print_table
+from ccfqa.cli.options import AsJson, Where, open_build, optional_settings, print_json, print_table, root
 from ccfqa.errors import CcfqaError
 
 if TYPE_CHECKING:
@@ -63,6 +65,47 @@ def audit(
         print(f"{flawed:,} of {len(items):,} items have a finding.")
         _summarise(lines)
     raise typer.Exit(1 if lines else 0)
+
+
+@app.command()
+def check(
+    manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="Lines of {id, audio, lang, text}.")],
+    model: Annotated[str | None, typer.Option(help="A Whisper size, repository or folder.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Instead of standard output.")] = None,
+    workspace: Where = None,
+) -> None:
+    """Check recordings against their scripts: pass, listen or rerecord."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from ccfqa.files import json_lines
+    from ccfqa.speech import manifest as manifests
+    from ccfqa.speech import weights
+    from ccfqa.speech.verdict import Judge
+
+    settings = optional_settings(workspace)
+    in_workspace = (root(workspace) / "ccfqa.toml").exists()
+    judge = open_build(workspace).judge if in_workspace else Judge(settings.speech)
+    model, folder = (model, Path()) if model else (settings.speech.model, root(workspace))
+    languages = settings.known_languages
+    entries = manifests.read(manifest, languages)
+    if out and out.exists() and out.samefile(manifest):
+        raise CcfqaError(f"--out would overwrite the manifest {manifest}. Name another file.")
+    weights.require_languages(model, folder, {entry.lang: languages[entry.lang] for entry in entries})
+    counts: Counter[str] = Counter()
+    from ccfqa.speech.recognizer import Recognizer
+
+    with out.open("wb") if out else nullcontext(sys.stdout.buffer) as file:
+        results = manifests.check(entries, languages, Recognizer(model, folder), judge, model)
+        for result in track(
+            results, "Checking", len(entries), console=Console(stderr=True), transient=True, disable=not out
+        ):
+            counts[result.verdict] += 1
+            file.write(json_lines([result]))
+            file.flush()
+    typer.echo(
+        ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "listen", "rerecord")), err=True
+    )
 
 
 def _connect(workspace: Path | None) -> "Llm":

@@ -1,27 +1,16 @@
 """Pages in the speaker's language, and the sign-in that says who is speaking."""
 
-import tomllib
-from functools import cache
-from importlib import resources
-
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ccfqa.languages import PIVOT
+from ccfqa.phrases import phrases
 from ccfqa.stages import people
 from ccfqa.stages.build import Build
 from ccfqa.standing.board import Volunteer
 
 SIGNED_IN_SECONDS = 180 * 86400
 _templates = Environment(loader=PackageLoader("ccfqa.recorder"), autoescape=True, undefined=StrictUndefined)
-
-
-@cache
-def phrases(lang: str) -> dict[str, str]:
-    """A language with no file of its own gets English."""
-    file = resources.files("ccfqa.recorder") / "phrases" / f"{lang}.toml"
-    return tomllib.loads(file.read_text("utf-8")) if file.is_file() else phrases(PIVOT)
 
 
 def page(build: Build, name: str, lang: str, status: int = 200, **values: object) -> HTMLResponse:

@@ -103,7 +103,7 @@ def _state(cell: Cell) -> dict[str, Any]:
     if cell.ruling:
         return {"phrase": "by-listener", "good": False, "detail": cell.ruling.note}
     if cell.hearing and cell.fault and cell.text:
-        evidence = cell.hearing.evidence
+        evidence = cell.hearing.evidence.recognised
         marks = mark_words(cell.text.wording.question, evidence.differences)
         return {"phrase": cell.fault, "good": False, "heard": evidence.transcript, "marks": marks}
     submitted = any(decision.choice == "submit" for decision in cell.recording_answers())

@@ -13,7 +13,7 @@ import msgspec
 
 from ccfqa.errors import Wanting
 from ccfqa.files import JSON_ERRORS, digest, read_text
-from ccfqa.languages import PIVOT, Language
+from ccfqa.languages import PIVOT, Language, language_code
 from ccfqa.records import Candidate, Dropped, Reason, Wording
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def _candidate(row: Mapping[str, object], languages: Mapping[str, Language]) -> 
     single = row.get("answer")
     given = [*(_list(single) if isinstance(single, list) else [_text(single)]), *_list(row.get("answers"))]
     answer, *aliases = dict.fromkeys(filter(None, [*given, *_list(row.get("aliases"))])) or [""]
-    lang = _language(_text(row.get("language")), languages)
+    lang = language_code(_text(row.get("language")) or PIVOT, languages)
     id_ = _text(row.get("id")) or digest(question)[:12]
     cells = {lang: Wording(question, answer, tuple(aliases))}
     return Candidate(id_, lang, question, answer, tuple(aliases), cells, _text(row.get("category")) or None)
@@ -144,20 +144,3 @@ def _list(value: object) -> list[str]:
         with suppress(*JSON_ERRORS):
             value = msgspec.json.decode(value, type=list[str | int | float])
     return [_text(each) for each in (value if isinstance(value, list) else _text(value).split("|"))]
-
-
-def _language(name: str, languages: Mapping[str, Language]) -> str:
-    if not name:
-        return PIVOT
-    spelt = name.lower().replace("-", "_")
-    for wanted in (spelt, spelt.split("_")[0] if not spelt.startswith("zh") else spelt):
-        for code, each in languages.items():
-            if wanted in (
-                code,
-                each.whisper,
-                each.mkqa,
-                each.tag.lower().replace("-", "_"),
-                each.name.lower(),
-            ):
-                return code
-    raise ValueError(f'"{name}" is not a known language ({", ".join(languages)})')

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from pathlib import Path
 
 import av
 import numpy as np
@@ -37,6 +38,15 @@ class Audio:
     clipped: float
     """The share of samples at full scale, before resampling rounded them off."""
     suffix: str
+
+
+def read_file(path: Path) -> bytes:
+    """No more than `decode` needs to refuse it. A file that cannot be read is as good as empty."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (OSError, ValueError):
+        return b""
 
 
 def decode(content: bytes) -> Audio:

@@ -8,11 +8,14 @@ from ccfqa.records import Fault
 from ccfqa.speech.audio import RATE, Audio, Samples
 
 FRAME = RATE // 100
-SILENT_DB = -62
+SILENT_DB = -66
+FAINT_DB = -60
 QUIET_DB = -48
+CLEAN_CONTRAST_DB = 22
 LEAST_CONTRAST_DB = 12
 MOST_CLIPPED = 0.015
 MAX_SPEECH_SECONDS = 29
+PAUSE_FRAMES = 20
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,10 @@ def fault(audio: Audio) -> Fault | None:
         return Fault.SILENT
     if levels.speech - levels.floor < LEAST_CONTRAST_DB:
         return Fault.SILENT if levels.speech < QUIET_DB else Fault.NOISY
-    if levels.speech < QUIET_DB:
+    # A quiet take is only raised, unless that would raise too much noise with it.
+    if (
+        levels.speech < QUIET_DB and levels.speech - levels.floor < CLEAN_CONTRAST_DB
+    ) or levels.speech < FAINT_DB:
         return Fault.TOO_QUIET
     if audio.clipped * len(audio.samples) / (end - start) > MOST_CLIPPED:
         return Fault.CLIPPED
@@ -59,3 +65,15 @@ def fault(audio: Audio) -> Fault | None:
     if np.median(levels.frames[-8:-1]) > edge:
         return Fault.CUT_END
     return None
+
+
+def middle_pause(samples: Samples) -> int | None:
+    """The centre of a pause that has about as much speech after it as before."""
+    levels = Levels.of(samples)
+    voiced = np.flatnonzero(levels.frames > max(levels.speech - 25, levels.floor + 5))
+    gaps = np.diff(voiced)
+    middle = slice(int(0.35 * len(gaps)), int(0.65 * len(gaps)))
+    if not gaps[middle].size or gaps[middle].max() < PAUSE_FRAMES:
+        return None
+    at = middle.start + gaps[middle].argmax()
+    return int(voiced[at] + gaps[at] // 2) * FRAME

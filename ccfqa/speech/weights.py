@@ -36,11 +36,16 @@ def config(model: str, root: Path) -> dict[str, Any]:
     return found
 
 
-def require_languages(model: str, root: Path, languages: Mapping[str, Language]) -> None:
-    tokens = json.loads(fetch(model, "generation_config.json", root).read_bytes()).get(
-        "lang_to_id", {"<|en|>": 0}
-    )
-    if unknown := [code for code, language in languages.items() if f"<|{language.whisper}|>" not in tokens]:
+def languages(model: str, root: Path) -> set[str]:
+    generation = json.loads(fetch(model, "generation_config.json", root).read_bytes())
+    return {token.strip("<|>") for token in generation.get("lang_to_id", [])}
+
+
+def require_languages(model: str, root: Path, needed: Mapping[str, Language]) -> None:
+    known = languages(model, root)
+    if not known:
+        raise CcfqaError(f"Whisper {model} is an English-only model. Use a multilingual one, such as small.")
+    if unknown := [code for code, language in needed.items() if language.whisper not in known]:
         raise CcfqaError(
             f"Whisper {model} does not know {', '.join(unknown)}. "
             "Use large-v3 or large-v3-turbo, or leave the language unspoken."

@@ -8,8 +8,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from ccfqa.errors import Outage
 from ccfqa.ledger.store import Ledger
+from ccfqa.speech.calibration import Calibration
+from ccfqa.speech.verdict import Judge
 from ccfqa.standing.board import Board, Follower
 from ccfqa.workspace import Workspace
 
@@ -28,7 +32,9 @@ class Build:
         self.id: str = self.ledger.note("id")
         self.llm: Llm | None = None
         self.stopping = threading.Event()
-        self.board = Follower(self.ledger, self.settings).board
+        fitted = msgspec.convert(self.ledger.notes("calibration:"), dict[str, Calibration])
+        self.judge = Judge(self.settings.speech, fitted)
+        self.board = Follower(self.ledger, self.settings, self.judge).board
 
     @cached_property
     def studio(self) -> "Studio":

@@ -1,15 +1,20 @@
 """Refines and gates the takes that are waiting, the freshest first."""
 
 import hashlib
+import heapq
 import time
+from collections.abc import Callable, Sequence
 
 from ccfqa.files import write_atomically
 from ccfqa.ledger.facts import Hearing, Take
 from ccfqa.speech import weights
-from ccfqa.speech.gate import Heard, Recognition, hear
+from ccfqa.speech.audio import read_file
+from ccfqa.speech.gate import Heard, Reading
 from ccfqa.stages.build import Build
 
-SECONDS_A_ROUND = 5
+SECONDS_A_ROUND = 3
+
+Hear = Callable[[Sequence[Reading]], list[Heard]]
 
 
 def check_languages(build: Build) -> None:
@@ -17,33 +22,27 @@ def check_languages(build: Build) -> None:
     weights.require_languages(build.settings.speech.model, build.workspace.root, spoken)
 
 
-def load_recognizer(build: Build) -> Recognition:
-    from ccfqa.speech.recognizer import Recognizer
-
-    return Recognizer(build.settings.speech.model, build.workspace.root)
-
-
 def is_due(build: Build) -> bool:
     return any(build.board().at("gate"))
 
 
-def gate(build: Build, recognizer: Recognition) -> None:
+def gate(build: Build, hear: Hear, batch: int) -> None:
     deadline = time.monotonic() + SECONDS_A_ROUND
     while time.monotonic() < deadline:
-        # Asked again after each take: a speaker who is at work now comes before any backlog.
-        waiting = [cell.take for _, cell in build.board().at("gate") if cell.take]
-        if not waiting:
+        # Asked again after each batch: a speaker who is at work now comes before any backlog.
+        waiting = (cell.take for _, cell in build.board().at("gate") if cell.take)
+        if not (takes := heapq.nlargest(batch, waiting, key=lambda take: take.id)):
             return
-        take = max(waiting, key=lambda each: each.id)
-        heard = hear(_original(build, take), take.script, build.settings.languages[take.lang], recognizer)
-        _record(build, take, heard, recognizer.name)
-
-
-def _original(build: Build, take: Take) -> bytes:
-    try:
-        return (build.workspace.recordings / take.path).read_bytes()
-    except FileNotFoundError:
-        return b""
+        readings = [
+            Reading(
+                read_file(build.workspace.recordings / take.path),
+                take.script,
+                build.settings.languages[take.lang],
+            )
+            for take in takes
+        ]
+        for take, heard in zip(takes, hear(readings), strict=True):
+            _record(build, take, heard, build.settings.speech.model)
 
 
 def _record(build: Build, take: Take, heard: Heard, model: str) -> None:

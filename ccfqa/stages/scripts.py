@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ccfqa.errors import CcfqaError, Wanting
 from ccfqa.files import file_sha256
 from ccfqa.ledger.facts import Take
-from ccfqa.speech.audio import MAX_BYTES
+from ccfqa.speech.audio import read_file
 from ccfqa.stages import people, share, takes
 from ccfqa.stages.build import Build
 from ccfqa.standing.board import Volunteer
@@ -69,8 +69,7 @@ def import_folder(build: Build, name: str, folder: Path) -> Iterator[Outcome]:
             if (int(named[1]), file_sha256(path)) in known:
                 yield Outcome(path.name, True, "imported before")
                 continue
-            with path.open("rb") as file:
-                fault = takes.receive(build, speaker, int(named[1]), named[2], file.read(MAX_BYTES + 1))
+            fault = takes.receive(build, speaker, int(named[1]), named[2], read_file(path))
             yield Outcome(path.name, True, f"imported, but {fault}" if fault else "imported")
         except Wanting as error:
             yield Outcome(path.name, False, str(error))

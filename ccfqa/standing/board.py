@@ -12,6 +12,7 @@ from ccfqa.ledger.facts import Consent, Fact, Item, ItemFact, Release, Scan
 from ccfqa.ledger.store import Ledger
 from ccfqa.records import Gender, Reason, Role
 from ccfqa.settings import Settings
+from ccfqa.speech.verdict import Judge
 from ccfqa.standing.history import History
 from ccfqa.standing.item import Cell, Standing, Step, derive
 
@@ -72,8 +73,9 @@ class Board:
 class Follower:
     """Follows a ledger. Any number of processes may each have one."""
 
-    def __init__(self, ledger: Ledger, settings: Settings) -> None:
+    def __init__(self, ledger: Ledger, settings: Settings, judge: Judge) -> None:
         self._ledger = ledger
+        self._judge = judge
         self._settings = settings
         self._read_up_to = dict.fromkeys(facts.KINDS, 0)
         self._histories: dict[int, History] = {}
@@ -117,7 +119,8 @@ class Follower:
             people[name] = replace(people[name], last_active=max(at, people[name].last_active))
         withdrawn = {name for name, person in people.items() if person.state == "withdrawn"}
         items = old.items | {
-            id_: derive(self._histories[id_], self._settings, withdrawn) for id_ in sorted(changed)
+            id_: derive(self._histories[id_], self._settings, self._judge, withdrawn)
+            for id_ in sorted(changed)
         }
         # An item that a release left out has been replaced for good: its split has no room for it.
         for id_ in _left_out(releases):

@@ -9,7 +9,7 @@ from ccfqa.languages import PIVOT
 from ccfqa.ledger.facts import Assignment, Check, Decision, Hearing, Take, Text
 from ccfqa.records import Fault, Reason
 from ccfqa.settings import Settings
-from ccfqa.speech.verdict import judge
+from ccfqa.speech.verdict import Judge
 from ccfqa.standing.history import History, next_round, rejects, ruling, same_meaning
 from ccfqa.text.words import words
 
@@ -68,7 +68,7 @@ class Standing(Struct, gc=False):
     complete: bool
 
 
-def derive(history: History, settings: Settings, withdrawn: Container[str]) -> Standing:
+def derive(history: History, settings: Settings, judge: Judge, withdrawn: Container[str]) -> Standing:
     english = history.texts[PIVOT][-1]
     chosen = [d.category for d in history.decisions[PIVOT] if d.category in settings.weights]
     category = chosen[-1] if chosen else history.item.category
@@ -82,7 +82,7 @@ def derive(history: History, settings: Settings, withdrawn: Container[str]) -> S
     dropped = history.drop.reason if history.drop else None
     for lang, cell in cells.items():
         if cell.text and lang in settings.spoken:
-            _add_speech(cell, cell.text, history, settings, withdrawn)
+            _add_speech(cell, cell.text, history, settings, judge, withdrawn)
         if cell.ruling and rejects(cell.ruling):
             dropped = dropped or (Reason.DUPLICATE if cell.ruling.choice == "duplicate" else Reason.REJECTED)
         # Nobody works on translations of a question that may yet be dropped.
@@ -133,7 +133,7 @@ def _edit_is_clean(history: History, check: Check, texts: list[Text]) -> bool:
 
 
 def _add_speech(
-    cell: Cell, text: Text, history: History, settings: Settings, withdrawn: Container[str]
+    cell: Cell, text: Text, history: History, settings: Settings, judge: Judge, withdrawn: Container[str]
 ) -> None:
     question = text.wording.question
     takes = [
@@ -153,7 +153,7 @@ def _add_speech(
     elif not cell.hearing:
         cell.step = "gate"
     else:
-        verdict, cell.fault = judge(cell.hearing.evidence, settings.speech)
+        verdict, cell.fault = judge(cell.hearing.evidence, cell.hearing.model)
         listened = [d for d in cell.decisions if d.take == cell.take.id and d.queue.startswith("listen:")]
         cell.ruling, cell.round = ruling(listened), next_round(listened)
         if cell.ruling:
@@ -163,7 +163,7 @@ def _add_speech(
             cell.step = "listen" if sampled else "done"
         else:
             heard = [history.hearings[take.id] for take in takes if take.id in history.hearings]
-            tries = sum(judge(each.evidence, settings.speech)[0] != "pass" for each in heard)
+            tries = sum(judge(each.evidence, each.model)[0] != "pass" for each in heard)
             for_a_person = verdict == "listen" or tries >= settings.speech.max_tries
             cell.step = "listen" if for_a_person and cell.hearing.path else "record"
     if cell.step == "record":

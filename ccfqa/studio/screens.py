@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ccfqa.languages import PIVOT
 from ccfqa.ledger.facts import Task
+from ccfqa.phrases import phrases
 from ccfqa.settings import Settings
 from ccfqa.standing.item import Cell, Standing
 from ccfqa.studio.answers import ALIAS_SEPARATOR
@@ -69,6 +70,7 @@ def render(task: Task, item: Standing, cells: list[Cell], settings: Settings, li
         cells=cells,
         languages=settings.languages,
         link=link,
+        phrases=phrases,
         notes=_notes,
         changed=_changed,
         mark_words=mark_words,

@@ -5,20 +5,22 @@ from typing import NamedTuple
 
 import regex
 
+from ccfqa.records import Difference
+
 
 class Marked(NamedTuple):
     text: str
     marked: bool
 
 
-def mark_words(script: str, differences: Iterable[tuple[str, str]]) -> list[Marked]:
+def mark_words(script: str, differences: Iterable[Difference]) -> list[Marked]:
     """The script, with the stretches that were heard differently marked."""
     parts, at = [], 0
-    for wanted, _ in differences:
-        letters = r"\W*".join(map(regex.escape, wanted.replace(" ", "")))
-        whole = rf"\b{letters}\b"
-        found = letters and (
-            regex.search(whole, script, regex.I, pos=at) or regex.search(letters, script, regex.I, pos=at)
+    for difference in differences:
+        words = regex.escape(difference.wanted)
+        # A whole word first, so that "a" is not found inside "what".
+        found = words and (
+            regex.search(rf"\b{words}\b", script, pos=at) or regex.search(words, script, pos=at)
         )
         if found:
             parts += [Marked(script[at : found.start()], False), Marked(found[0], True)]

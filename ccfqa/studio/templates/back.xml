@@ -3,9 +3,9 @@
 {{ parts.style() }}
 {{ parts.page() }}
 {{ parts.choices([("accept", "Accept all that are not ticked below"), ("reject", "Reject the item in every language")]) }}
-<Header size="5" value="Translate again (say why in the note)"/>
+{{ parts.heading("Translate again (say why in the note)") }}
 <Choices name="retranslate" toName="page" value="$languages" choice="multiple" showInline="true"/>
-<Header size="5" value="Pass to a native reviewer"/>
+{{ parts.heading("Pass to a native reviewer") }}
 <Choices name="native" toName="page" value="$languages" choice="multiple" showInline="true"/>
 {{ parts.field("note", "Note") }}
 </View>
