@@ -48,7 +48,7 @@ def test_a_build_killed_in_mid_run_goes_on_and_repeats_nothing(tmp_path, double)
     asked = ["Who painted the Night Watch?", "Which river runs through Cairo?", "Where do polar bears live?"]
     source = write_lines(tmp_path / "rows.jsonl", [row(n, (), question=each) for n, each in enumerate(asked)])
     root, env = tmp_path / "out", {"OPENAI_BASE_URL": double.url}
-    arguments = ["demo", root, "--source", source, "--items", 3, "--llm", "--model", "base"]
+    arguments = ["demo", root, "--source", source, "--items", 3, "--model", "base"]
     killed, in_flight = threading.Event(), []
 
     def stall_a_translation(name, data):

@@ -29,6 +29,7 @@ def main() -> None:
     log = logging.getLogger("ccfqa")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:

@@ -80,7 +80,7 @@ def build_(
     build = open_build(workspace)
     prepare.check_splits(build)
     if estimate:
-        prepare.connect_llm(build)
+        prepare.connect_llm(build, for_a_run=False)
         print(prepare.estimate(build))
         return
     narrate = _narrator(build)
@@ -106,14 +106,14 @@ def demo(
     ] = None,
     items: Annotated[int, typer.Option(min=1, help="The size of the release.")] = 6,
     model: Annotated[str, typer.Option(help="The Whisper model.")] = "small",
-    llm: Annotated[bool, typer.Option("--llm", help="Use OPENAI_API_KEY or OPENAI_BASE_URL.")] = False,
+    llm: Annotated[bool, typer.Option(help="With --source, use an LLM if a key or URL is set.")] = True,
 ) -> None:
     """Build a small release unattended, with stand-ins for people."""
     from ccfqa.demo import setup
     from ccfqa.services import stack
     from ccfqa.stages.status import funnel
 
-    build = setup.create(folder, source or [], items, model, llm)
+    build = setup.create(folder, source or [], items, model, llm and bool(source))
     cast, narrate = setup.cast(build), _narrator(build)
     with stack.running(build) as services:
         log.info(_addresses(build))

@@ -112,7 +112,7 @@ def _connect(workspace: Path | None) -> "Llm":
     from ccfqa.stages import prepare
 
     build = open_build(workspace)
-    prepare.connect_llm(build)
+    prepare.connect_llm(build, for_a_run=False)
     if not build.llm:
         raise CcfqaError("--llm needs OPENAI_API_KEY, or llm.base_url in ccfqa.toml.")
     return build.llm

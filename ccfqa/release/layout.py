@@ -1,5 +1,6 @@
 """What a release's folder holds."""
 
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -28,7 +29,12 @@ def revocation(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.REVOKED")
 
 
+def draft_of(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.draft")
+
+
 def revoke(folder: Path, why: str) -> None:
+    shutil.rmtree(draft_of(folder), ignore_errors=True)  # A freeze that was killed left the voice there too.
     mark = revocation(folder)
     reasons = mark.read_text().splitlines() if mark.exists() else []
     if why not in reasons:

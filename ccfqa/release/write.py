@@ -12,7 +12,7 @@ import msgspec
 from ccfqa.errors import Wanting
 from ccfqa.files import json_lines, sync_folder
 from ccfqa.records import Split, Wording
-from ccfqa.release.layout import CHECKSUMS, MANIFEST, Manifest
+from ccfqa.release.layout import CHECKSUMS, MANIFEST, Manifest, draft_of
 
 SYNTHETIC = b"Stand-ins made this release. No person rechecked its text, and its voices are synthetic.\n"
 
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def write(folder: Path, manifest: Manifest, entries: Sequence[Entry]) -> None:
-    draft = folder.with_name(f".{folder.name}.draft")
+    draft = draft_of(folder)
     shutil.rmtree(draft, ignore_errors=True)
     for name in ["", *manifest.spoken]:
         (draft / name).mkdir(parents=True)

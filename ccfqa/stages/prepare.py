@@ -53,7 +53,7 @@ def check_splits(build: Build) -> None:
                 )
 
 
-def connect_llm(build: Build) -> None:
+def connect_llm(build: Build, for_a_run: bool = True) -> None:
     """A build keeps the model that it started with, until llm.models is changed on purpose."""
     settings = build.settings.llm
     server = Server.configured(settings, build.workspace.secret("OPENAI_API_KEY"))
@@ -68,7 +68,8 @@ def connect_llm(build: Build) -> None:
     listed = [model.name for model in settings.models]
     unchanged = pinned and pinned["listed"] == listed
     model = server.first_served([m for m in settings.models if not unchanged or m.name == pinned["name"]])
-    build.ledger.set_note("model", {"name": model.name, "listed": listed})
+    if for_a_run:
+        build.ledger.set_note("model", {"name": model.name, "listed": listed})
     build.llm = Llm(server, model, settings, Replies(build.workspace.replies))
 
 
