@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.common import reference, rows, share
 from ccfqa.files import digest
@@ -95,9 +96,9 @@ def gross_faults(good, recognizer, judge, model):
     for at in range(0, len(good) - 1, 15):
         own, foreign = reading(good[at]), reading(good[(at + 120) % len(good)])
         once = refine(audio.decode(own.content).samples).samples
-        made[Fault.REPEATED].append(own._replace(content=wav(np.r_[once, once])))
-        made[Fault.OTHER_SENTENCE].append(own._replace(script=good[at + 1]["text"]))
-        made[Fault.OTHER_LANGUAGE].append(own._replace(content=foreign.content))
+        made[Fault.REPEATED].append(replace(own, content=wav(np.r_[once, once])))
+        made[Fault.OTHER_SENTENCE].append(replace(own, script=good[at + 1]["text"]))
+        made[Fault.OTHER_LANGUAGE].append(replace(own, content=foreign.content))
     for fault, readings in made.items():
         verdicts = [judge(each.evidence, model) for each in hear(readings, recognizer)]
         stopped, named = share(v != "pass" for v, _ in verdicts), share(f == fault for _, f in verdicts)

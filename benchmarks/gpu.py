@@ -37,6 +37,4 @@ def main():
         for at in range(0, CLIPS, CHUNK):
             recognizer.recognise(clips[at : at + CHUNK])
     seconds = time.perf_counter() - started
-    print(
-        f"{torch.cuda.get_device_name()}: {CLIPS:,} clips of 2 to 7 s in {seconds:.0f} s"
-    )
+    print(f"{torch.cuda.get_device_name()}: {CLIPS:,} clips of 2 to 7 s in {seconds:.0f} s")

@@ -10,7 +10,7 @@ from ccfqa.stages.queue import Queues, has_asked_anybody
 from ccfqa.workspace import Workspace
 from tasks.people import exchange
 from tasks.release import Progress, freeze_release
-from tasks.speech import gate_takes, whisper
+from tasks.speech import whisper
 from tasks.text import TextLane, choose_llm, read_sources, select_items
 
 
@@ -32,13 +32,13 @@ def build_ccfqa(workspace: str) -> str:
                 select_items(build)
                 progress.update()
             select.require_enough(build)
-        ears = cleanup.enter_context(whisper(build)) if build.settings.spoken else None
+        gate_takes = cleanup.enter_context(whisper(build)) if build.settings.spoken else None
 
         text, queues = TextLane(build), Queues(build)
         while True:
             board = build.board()
-            if ears and gate.is_due(build):
-                gate_takes(build, ears)
+            if gate_takes and gate.is_due(build):
+                gate_takes(build)
             text.advance()
             # Before a freeze every queue is read once more, in case somebody changed their mind.
             complete = freeze.is_due(build)

@@ -1,7 +1,7 @@
 """Refinement and the gate, in this process or on a Dask cluster."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -19,14 +19,6 @@ TAKES_ON_A_CLUSTER = 64
 _one_at_a_time = threading.Lock()
 
 
-class Ears:
-    """A way to hear takes, and how many to hand it at once."""
-
-    def __init__(self, hear: gate.Hear, batch: int) -> None:
-        self.hear = hear
-        self.batch = batch
-
-
 @cache
 def _recognizer(model: str, root: Path) -> Recognition:
     from ccfqa.speech.recognizer import Recognizer
@@ -41,8 +33,8 @@ def hear_here(model: str, root: Path, readings: Sequence[Reading]) -> list[Heard
 
 
 @stage("load Whisper")
-def load_whisper(model: str, root: Path) -> Ears:
-    return Ears(partial(hear_here, model, root), _recognizer(model, root).batch)
+def load_whisper(build: Build) -> None:
+    _recognizer(build.settings.speech.model, build.workspace.root)
 
 
 @stage("gate on a worker")
@@ -52,19 +44,18 @@ def hear_on_a_worker(model: str, root: Path, readings: Sequence[Reading]) -> lis
 
 
 @stage("refine and gate")
-def gate_takes(build: Build, ears: Ears) -> None:
-    gate.gate(build, ears.hear, ears.batch)
+def gate_here(build: Build) -> None:
+    model, root = build.settings.speech.model, build.workspace.root
+    gate.gate(build, partial(hear_here, model, root), _recognizer(model, root).batch)
 
 
 @contextmanager
-def whisper(build: Build) -> Iterator[Ears]:
-    model, root, address = (
-        build.settings.speech.model,
-        build.workspace.root,
-        build.settings.speech.dask_scheduler,
-    )
-    if not address:
-        yield load_whisper(model, root)
+def whisper(build: Build) -> Iterator[Callable[[Build], None]]:
+    """Gives what gates a round of takes."""
+    model, root = build.settings.speech.model, build.workspace.root
+    if not (address := build.settings.speech.dask_scheduler):
+        load_whisper(build)
+        yield gate_here
         return
     try:
         from prefect_dask.task_runners import DaskTaskRunner
@@ -81,4 +72,5 @@ def whisper(build: Build) -> Iterator[Ears]:
             ]
             return [heard for run in runs for heard in run.result()]
 
-        yield Ears(hear_there, TAKES_ON_A_CLUSTER)
+        # Not a task itself: Prefect would send its parameters, the ledger among them, to the workers.
+        yield partial(gate.gate, hear=hear_there, batch=TAKES_ON_A_CLUSTER)

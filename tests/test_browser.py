@@ -196,10 +196,12 @@ def remote(tmp_path_factory):
     root, services = tmp_path_factory.mktemp("remote"), ports()
     site = f"https://127.0.0.1:{free_ports(1)[0]}"
     services |= {"label_studio_public_url": site, "recorder_public_url": f"{site}/recorder"}
+    rows = [
+        row(n) | {"spa": {"question": f"¿Quién ganó el Mundial de {1950 + 4 * n}?", "answer": "X"}}
+        for n in range(13)
+    ]
     chosen = {"languages": ["eng", "spa"], "spoken": ["spa"], "test": 12}
-    bench = Bench(
-        root, map(row, range(13)), benchmark=chosen, speech={"model": "tiny"}, services=services
-    ).approve_all()
+    bench = Bench(root, rows, benchmark=chosen, speech={"model": "tiny"}, services=services).approve_all()
     caddyfile = (Path(__file__).parents[1] / "docs/Caddyfile").read_text()
     local = "{\nadmin off\nskip_install_trust\nlocal_certs\nauto_https disable_redirects\n}\n"
     (root / "Caddyfile").write_text(local + caddyfile.replace("{$SITE} {", "{$SITE} {\nbind 127.0.0.1"))
@@ -223,6 +225,10 @@ def speaker_at_work(remote, browser, **options):
     name, invitation = people.invite(remote.build, "speaker", "spa")
     posted(remote, f"record:{name}", 2)
     page = browser.page(**options)
+    page.add_init_script(
+        """const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+        navigator.mediaDevices.getUserMedia = (wishes) => (window.opened = open(wishes));"""
+    )
     join(page, invitation, f"{name}@example.org")
     return name, page, page.frame_locator("iframe[title=Recorder]")
 
@@ -240,6 +246,11 @@ def test_a_dropped_connection_and_a_reload_lose_no_take(remote, browser):
     page.reload()
     expect(recorder.locator("#status")).to_contain_text("Sin conexión")
     assert not takes_of(remote, name)
+    until(lambda: recorder.locator("html").evaluate("() => 'opened' in window"))
+    processing = recorder.locator("html").evaluate(
+        "async () => (await window.opened).getAudioTracks()[0].getSettings()"
+    )
+    assert not any(processing[name] for name in ("echoCancellation", "noiseSuppression", "autoGainControl"))
     page.unroute("**/takes")
     expect(recorder.locator("#status")).to_contain_text("Hemos oído")
     assert len(takes_of(remote, name)) == 1

@@ -276,7 +276,7 @@ def test_dask_workers_gate_the_takes_even_if_one_is_killed(guest):
         with started(guest.root / "build.log", "build", cwd=guest.root) as build:
             # It has loaded PyTorch, so it is in the middle of a batch.
             victim = psutil.Process(cluster[1].pid)
-            until(lambda: any("libtorch" in mapping.path for mapping in victim.memory_maps()), 120)
+            until(lambda: build.poll() or any("libtorch" in each.path for each in victim.memory_maps()), 120)
             victim.kill()
             assert build.wait(180) == 0
     finally:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
@@ -21,7 +22,9 @@ WHOLE_SENTENCE = 80
 LANGUAGE_IN_DOUBT = 0.1
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
+    """Not a named tuple, which Dask would hand to a worker as a plain one."""
+
     content: bytes
     script: str
     language: Language

@@ -23,7 +23,7 @@
 .ccfqa { max-width: 1000px; margin: 0 auto; width: 100% }
 @media (max-width: 700px) {
   .lsf-bottombar .lsf-bottombar__group:first-child, .lsf-menu-header { display: none }
-  .lsf-bottombar, .lsf-bottombar__group { width: 100% }
+  .lsf-bottombar, .lsf-bottombar__group, .lsf-wrapper, .lsf-editor, .lsf-sidepanels, .lsf-sidepanels__content, .lsf-main-content { width: 100% !important; flex: 1 1 auto }
   .lsf-bottombar .lsf-controls button { min-width: 0; width: auto }
 }
 </Style>
