@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
-from prefect.utilities.annotations import quote
-
 from ccfqa.errors import CcfqaError
 from ccfqa.speech.gate import Heard, Reading, Recognition, hear
 from ccfqa.stages import gate
@@ -67,7 +65,7 @@ def whisper(build: Build) -> Iterator[Callable[[Build], None]]:
         def hear_there(readings: Sequence[Reading]) -> list[Heard]:
             parts = [readings[at : at + TAKES_A_TASK] for at in range(0, len(readings), TAKES_A_TASK)]
             runs = [
-                cluster.submit(hear_on_a_worker, {"model": model, "root": root, "readings": quote(part)})
+                cluster.submit(hear_on_a_worker, {"model": model, "root": root, "readings": part})
                 for part in parts
             ]
             return [heard for run in runs for heard in run.result()]

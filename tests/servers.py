@@ -48,6 +48,8 @@ def up(root, **options):
         until(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None, 400)
         assert process.poll() is None, log.read_text()
         yield process
+        children = descendants(process)
+    assert process.returncode == 0 and all_gone(children), "Ctrl-C has to stop everything"
 
 
 def descendants(process):

@@ -1,5 +1,6 @@
 """From source rows to items."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -7,10 +8,12 @@ import pytest
 from ccfqa.errors import CcfqaError, Wanting
 from ccfqa.ledger.facts import Screening
 from ccfqa.records import Reason
-from ccfqa.stages import scan, select
+from ccfqa.stages import prepare, scan, select
+from ccfqa.stages.build import Build
 from ccfqa.stages.status import status
 from ccfqa.stages.wanted import render
-from tests.builders import Bench, row, shared, write_lines
+from ccfqa.workspace import Workspace
+from tests.builders import Bench, cli, configure, row, shared, write_lines
 from tests.openai_double import completion
 
 
@@ -62,7 +65,6 @@ def test_when_rejections_exhaust_the_sources_the_work_in_hand_is_finished_first(
 
 def test_the_llm_sees_only_as_many_candidates_as_the_target_needs(tmp_path, double):
     rows = [row(index, label=None) for index in range(100)]
-    (tmp_path / "data").mkdir()
     double.intercept = lambda name, data: (
         {"verdict": "wrong"} if len(double.requests) == 1 else {"category": "Movies"}
     )
@@ -156,10 +158,6 @@ def test_one_request_asks_for_just_the_missing_languages(tmp_path, double):
 
 
 def test_a_ninth_language_is_configuration(tmp_path, double):
-    from ccfqa.stages import prepare
-    from ccfqa.stages.build import Build
-    from ccfqa.workspace import Workspace
-
     bench = Bench(tmp_path, [row(0), row(1)], llm={"base_url": double.url})
     bench.finish()
     toml = (
@@ -197,3 +195,12 @@ def test_the_mooccubex_sample_gets_through_selection_and_translation(tmp_path, d
     assert sum(item.approved for item in bench.board.live) == 20
     assert sum(status(bench.build).rows.values()) == 70
     assert any(not data["original"]["question"].isascii() for data in double.asked("translate"))
+
+
+def test_the_estimate_spends_nothing_and_grows_with_the_target(tmp_path, double):
+    def dollars(items):
+        configure(tmp_path, benchmark={"test": items}, llm={"base_url": double.url})
+        return float(re.search(r"about \$([\d.]+)", cli("build", "--estimate", cwd=tmp_path).stdout)[1])
+
+    assert dollars(1000) == pytest.approx(10 * dollars(100), rel=0.05) and dollars(100) > 0
+    assert not double.requests

@@ -22,7 +22,7 @@ from ccfqa.stages import collect, people
 from ccfqa.stages.queue import Queues
 from tests.builders import Bench, cli, configure, released, row, shared, until
 from tests.openai_double import code
-from tests.servers import all_gone, descendants, ports, started, status, up
+from tests.servers import descendants, ports, started, status, up
 
 pytestmark = pytest.mark.servers
 TEXT_ONLY = {"languages": ["eng"], "spoken": []}
@@ -34,8 +34,6 @@ def ours(tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("ours"), map(row, range(5)), benchmark=TEXT_ONLY, services=ports())
     with up(bench.root) as bench.process:
         yield bench
-        children = descendants(bench.process)
-    assert bench.process.returncode == 0 and all_gone(children)
 
 
 @pytest.fixture
@@ -163,6 +161,12 @@ def test_on_a_teams_servers_a_hopeless_target_is_said_before_anybody_is_asked(gu
     assert "Starting Recorder." in run.stderr and not any(
         p.tasks for p in guest.build.studio.projects().values()
     )
+
+
+def test_up_resumes_an_unfinished_build(guest):
+    guest.approve_all().build.ledger.set_note("run", {"started": 0})
+    with up(guest.root):
+        until(lambda: status(guest.root)["state"] == "frozen")
 
 
 def exchange(bench):

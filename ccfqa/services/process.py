@@ -39,16 +39,13 @@ class Service:
     def is_alive(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
-    def require_port(self, patience: float = 0) -> None:
-        deadline = time.monotonic() + patience
-        while self.port and not is_free(self.port):
-            if time.monotonic() > deadline:
-                setting = f"services.{self.name.lower().replace(' ', '_')}_port"
-                raise CcfqaError(
-                    f"Port {self.port}, which {self.name} needs, is in use. "
-                    f"Stop what is using it, or set {setting} in ccfqa.toml."
-                )
-            time.sleep(0.2)
+    def require_port(self) -> None:
+        if self.port and not is_free(self.port):
+            setting = f"services.{self.name.lower().replace(' ', '_')}_port"
+            raise CcfqaError(
+                f"Port {self.port}, which {self.name} needs, is in use. "
+                f"Stop what is using it, or set {setting} in ccfqa.toml."
+            )
 
     def start(self) -> None:
         self.log.parent.mkdir(exist_ok=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 from ccfqa.errors import CcfqaError, Wanting
 from ccfqa.ledger import backup
 from ccfqa.services import label_studio, leash, prefect
-from ccfqa.services.process import Service, answers, without_secrets
+from ccfqa.services.process import Service, answers, is_free, without_secrets
 from ccfqa.stages import collect
 from ccfqa.stages.build import Build
 from ccfqa.workspace import Workspace
@@ -80,21 +80,25 @@ def running(build: Build) -> Iterator[Stack]:
     with workspace.alone("up", f"The services of {workspace.root} are already up."), ExitStack() as cleanup:
         if workspace.teams_studio:
             build.studio.projects()
-        servers = [recorder(workspace)]
-        servers += [] if workspace.teams_prefect else [prefect.server(workspace)]
-        servers += [] if workspace.teams_studio else [label_studio.service(workspace)]
-        # The servers of a run that was killed take a moment to follow it.
-        patience = leash.GRACE_SECONDS + 2 if build.ledger.note("up") else 0
+        orchestrator = None if workspace.teams_prefect else prefect.server(workspace)
+        studio = None if workspace.teams_studio else label_studio.service(workspace)
+        servers = [each for each in (recorder(workspace), orchestrator, studio) if each]
+        # The processes of a run that was killed take a moment to follow it.
+        deadline = time.monotonic() + (leash.GRACE_SECONDS + 2 if build.ledger.note("up") else 0)
+        while time.monotonic() < deadline and (
+            workspace.is_running("serve") or not all(is_free(s.port) for s in servers if s.port)
+        ):
+            time.sleep(0.2)
         for server in servers:
-            server.require_port(patience)
+            server.require_port()
         build.ledger.set_note("up", True)
         cleanup.callback(build.ledger.set_note, "up", None)
         cleanup.callback(_stop_all, servers)
         log.info("Starting %s. This takes about 20 seconds.", ", ".join(s.name for s in servers))
         for server in servers:
             server.start()
-        if not workspace.teams_prefect:
-            servers[1].wait_until_ready()
+        if orchestrator:
+            orchestrator.wait_until_ready()
         flows = prefect.deployments(workspace)
         cleanup.callback(flows.stop)
         flows.start()

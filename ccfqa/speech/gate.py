@@ -23,7 +23,7 @@ LANGUAGE_IN_DOUBT = 0.1
 
 
 class Reading(Struct, frozen=True):
-    """Not a named tuple, which Dask would hand to a worker as a plain one."""
+    """Not a named tuple, which Prefect and Dask would take apart on the way to a worker."""
 
     content: bytes
     script: str

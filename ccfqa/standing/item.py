@@ -39,9 +39,8 @@ class Cell(Struct, gc=False):
 
     @property
     def hint(self) -> str:
-        return next(
-            (d.hint for d in reversed(self.decisions) if d.choice in ("accept", "edit") and d.hint), ""
-        )
+        approvals = [d for d in self.decisions if d.choice in ("accept", "edit") and d.take is None]
+        return approvals[-1].hint if approvals else ""
 
     @property
     def speaker(self) -> str | None:
