@@ -52,6 +52,17 @@ def test_the_script_is_no_prompt_and_the_transcript_is_openai_whispers_own(guess
     )
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+def test_the_precisions_of_other_hardware_hear_the_same(dtype):
+    other = Recognizer("tiny", Path(), Precision("cpu", dtype, dtype))
+    other.batch = 2
+    clips = [Clip(samples(OCEAN), script, ENGLISH) for script in (OCEAN, OCEAN.replace("world", "north"))]
+    good, misread = other.recognise(clips)
+    assert not good.differences and [(d.wanted, d.ratio > 3) for d in misread.differences] == [
+        ("north", True)
+    ]
+
+
 def test_a_verdict_does_not_depend_on_the_batch(small, monkeypatch):
     same_length = [samples(text)[: 4 * 16000] for text in (CAPITAL, OCEAN, voice.ANOTHER_SENTENCE)]
     clips = [Clip(np.pad(each, (0, 4 * 16000 - len(each))), OCEAN, ENGLISH) for each in same_length]

@@ -160,3 +160,9 @@ def test_any_two_texts_can_be_compared(script, transcript):
 def test_a_model_that_does_not_know_a_language_is_refused():
     with pytest.raises(CcfqaError, match="Whisper tiny does not know yue"):
         weights.require_languages("tiny", Path(), LANGUAGES)
+
+
+def test_the_clicks_of_the_keys_are_trimmed_and_a_short_last_word_is_not():
+    click, pause = noise(0.3)[:600], np.zeros(12000)
+    take = np.r_[click, pause, utterance(pause=0), pause, utterance(seconds=0.15, pause=0), pause, click]
+    assert len(refine.refine(take.astype(np.float32)).samples) / 16000 == pytest.approx(1.9 + 0.5, abs=0.03)

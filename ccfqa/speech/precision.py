@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+GPU_BATCH = 64
+
 Product = Callable[[Tensor], Tensor]
 
 
@@ -24,6 +26,13 @@ class Precision(NamedTuple):
         attention = torch.bfloat16 if cpu.get("avx512_bf16") else torch.float32
         # Without VNNI, oneDNN's 8-bit products overflow.
         return cls("cpu", torch.float32, attention, int8=bool(cpu.get("avx512_vnni") or cpu.get("avx_vnni")))
+
+    def batch(self) -> int:
+        """One clip already fills a CPU's cores. On a GPU, a gigabyte holds the longest at large-v3's size."""
+        if self.device != "cuda":
+            return 1
+        free, _ = torch.cuda.mem_get_info()
+        return max(1, min(GPU_BATCH, free >> 30))
 
     def place(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)

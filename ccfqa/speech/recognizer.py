@@ -17,7 +17,6 @@ from ccfqa.speech.network import FULL_WINDOW, Memory, Network, window_for
 from ccfqa.speech.precision import Precision
 
 WEIGHED = 4
-GPU_BATCH = 64
 
 
 class Recognizer:
@@ -27,8 +26,7 @@ class Recognizer:
         self.decoder = Decoder(
             self.network, get_tokenizer(weights.is_multilingual, num_languages=weights.num_languages)
         )
-        # One clip already fills a CPU's cores.
-        self.batch = GPU_BATCH if self.network.precision.device == "cuda" else 1
+        self.batch = self.network.precision.batch()
 
     def recognise(self, clips: Sequence[Clip], full_window: bool = False) -> list[Recognised]:
         windows = [FULL_WINDOW if full_window else window_for(clip.samples) for clip in clips]

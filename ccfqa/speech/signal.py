@@ -16,6 +16,8 @@ LEAST_CONTRAST_DB = 12
 MOST_CLIPPED = 0.015
 MAX_SPEECH_SECONDS = 29
 PAUSE_FRAMES = 20
+APART_FRAMES = 30
+CLICK_FRAMES = 7
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,10 @@ class Levels:
         """The first and last sample of anything that may be speech."""
         threshold = min(max(self.speech - 35, self.floor + 8), self.speech - 15)
         loud = np.flatnonzero(self.frames >= threshold)
-        return int(loud[0]) * FRAME, int(loud[-1] + 1) * FRAME
+        bursts = np.split(loud, np.flatnonzero(np.diff(loud) > APART_FRAMES) + 1)
+        # The keys that start and stop a recording are heard in it, short and well apart from the speech.
+        spoken = [burst for burst in bursts if len(burst) > CLICK_FRAMES] or bursts
+        return int(spoken[0][0]) * FRAME, int(spoken[-1][-1] + 1) * FRAME
 
 
 def fault(audio: Audio) -> Fault | None:
