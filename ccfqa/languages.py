@@ -72,7 +72,7 @@ LANGUAGES = {
     "eng": Language(
         "English", "en", "en", "en",
         alike="mister|mr missus|mrs doctor|dr saint|st mount|mt junior|jr versus|vs percent|% two|ii",
-        respell=r"ph>f ck>k c(?=[eiy])>s c(?!h)>k ^wr>r ^kn>n ^wh(?!o)>w z>s (?<=\w\w)our$>or (?<=\w)y>i",
+        respell=r"ph>f ck>k c(?=[eiy])>s c(?!h)>k ^wr>r ^kn>n ^wh(?!o)>w z>s (?<=\w\w)our$>or y>i",
         # In "actor who played…" it only starts a relative clause.
         asks=r"(?<!^(the )?\w{4,} )\bwho\b|\b(whom|whose|whos|what|whats|when|where|which|why|how)\b"
         r"|^(is|are|was|were|do|does|did|can|has|have|name)\b",
