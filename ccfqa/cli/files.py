@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
@@ -79,6 +79,7 @@ def check(
     from rich.progress import track
 
     from ccfqa.files import json_lines
+    from ccfqa.records import Verdict
     from ccfqa.speech import manifest as manifests
     from ccfqa.speech import weights
     from ccfqa.speech.verdict import Judge
@@ -103,9 +104,7 @@ def check(
             counts[result.verdict] += 1
             file.write(json_lines([result]))
             file.flush()
-    typer.echo(
-        ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "listen", "rerecord")), err=True
-    )
+    typer.echo(", ".join(f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict)), err=True)
 
 
 def _connect(workspace: Path | None) -> "Llm":

@@ -1,6 +1,6 @@
 """What listeners' decisions say about the gate, and a new calibration from them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 
@@ -21,7 +21,10 @@ class Rate(NamedTuple):
     misread: int
 
 
-def _takes(build: Build) -> list[tuple[Hearing, Verdict, bool | None]]:
+Judged = list[tuple[Hearing, Verdict, bool | None]]
+
+
+def _takes(build: Build) -> Judged:
     """Each take that was judged by its words: its verdict now, and whether a listener found it misread."""
     decisions: dict[int | None, list[Decision]] = {}
     for decision in build.ledger.read(Decision, "queue GLOB 'listen:*'"):
@@ -38,9 +41,13 @@ def _takes(build: Build) -> list[tuple[Hearing, Verdict, bool | None]]:
 
 
 def rates(build: Build) -> list[Rate]:
-    takes = _takes(build)
-    verdicts: tuple[Verdict, ...] = ("pass", "listen", "rerecord")
-    truths = {verdict: [misread for _, given, misread in takes if given == verdict] for verdict in verdicts}
+    return _rates(_takes(build))
+
+
+def _rates(takes: Judged) -> list[Rate]:
+    truths = {
+        verdict: [misread for _, given, misread in takes if given == verdict] for verdict in get_args(Verdict)
+    }
     return [
         Rate(verdict, len(each), len(each) - each.count(None), each.count(True))
         for verdict, each in truths.items()
@@ -49,10 +56,11 @@ def rates(build: Build) -> list[Rate]:
 
 def recalibrate(build: Build) -> None:
     """Listeners hear only a sample of some verdicts, so each decision stands for its share of them."""
-    model, by_verdict = build.settings.speech.model, {rate.verdict: rate for rate in rates(build)}
+    model, takes = build.settings.speech.model, _takes(build)
+    by_verdict = {rate.verdict: rate for rate in _rates(takes)}
     examples = [
         Example(hearing.evidence, misread, by_verdict[verdict].takes / by_verdict[verdict].listened)
-        for hearing, verdict, misread in _takes(build)
+        for hearing, verdict, misread in takes
         if misread is not None
     ]
     unclear = [each.misread for each in examples if each.evidence.recognised.differences]
