@@ -82,5 +82,7 @@ def test_a_build_killed_in_mid_run_goes_on_and_repeats_nothing(tmp_path, double)
     rechecks = Counter((d.item, d.lang) for d in ledger.read(Decision) if d.choice == "accept" and not d.take)
     assert len(rechecks) == 3 * 8 and set(rechecks.values()) == {1}
     with sqlite3.connect(root / ".ccfqa/label-studio/label_studio.sqlite3") as studio:
-        ((answered,),) = studio.execute("SELECT count(*) FROM task_completion")
-    assert answered == len({decision.answer for decision in ledger.read(Decision)})
+        answered = {str(id_) for (id_,) in studio.execute("SELECT id FROM task_completion")}
+    # The ledger may have more: a task whose answer a kill tore in half is collected, and then retired.
+    collected = Counter(answer.partition("@")[0] for answer in {d.answer for d in ledger.read(Decision)})
+    assert answered <= collected.keys() and set(collected.values()) == {1}

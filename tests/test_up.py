@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 from functools import partial
@@ -232,6 +233,18 @@ def test_a_task_answered_just_before_it_is_retired_is_spared(guest):
         guest.build.studio.projects()["english"], [first["id"], second["id"]]
     )
     assert list(guest.build.studio.keys(guest.build.studio.projects()["english"])) == [first["id"]]
+
+
+def test_an_answer_whose_task_label_studio_died_before_dating_is_still_collected(ours, guest):
+    first, second = posted(guest)
+    submit(guest, first)
+    exchange(guest)
+    annotation = submit(guest, second)
+    with sqlite3.connect(ours.root / ".ccfqa/label-studio/label_studio.sqlite3") as studio:
+        torn = "UPDATE task SET updated_at = '2020-01-01 00:00:00', total_annotations = 0 WHERE id = ?"
+        studio.execute(torn, [annotation.task])
+    exchange(guest)
+    assert guest.board.complete == 2
 
 
 def test_a_ledger_restored_from_a_backup_collects_the_answers_that_it_missed(guest):

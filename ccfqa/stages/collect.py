@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+import msgspec
 from msgspec.structs import replace
 
 from ccfqa.files import json_lines, write_atomically
@@ -22,12 +23,25 @@ SWEEP_SECONDS = 10
 DECISIONS_A_FILE = 1000
 
 
+class Cursor(msgspec.Struct, frozen=True):
+    """How far a project has been read."""
+
+    since: float = 0
+    """On the server's clock."""
+    read: float = 0
+    counts: tuple[int, int] = (0, 0)
+    """Of its answers and its skips."""
+    newest: int = 0
+    unseen: int = 0
+    """How many annotations its counts have gained that no read has shown."""
+
+
 @dataclass
 class Harvest:
     projects: dict[str, Project]
     annotations: list[tuple[Task, Annotation]] = field(default_factory=list)
     emails: dict[int, str] = field(default_factory=dict)
-    cursors: dict[str, dict[str, float]] = field(default_factory=dict)
+    cursors: dict[str, Cursor] = field(default_factory=dict)
 
 
 def open_projects(build: Build) -> dict[str, Project]:
@@ -57,21 +71,32 @@ def open_projects(build: Build) -> dict[str, Project]:
 def fetch(build: Build, everything: bool = False) -> Harvest:
     """The answers that the ledger does not have yet."""
     harvest, now = Harvest(open_projects(build)), time.time()
-    cursors = build.ledger.notes("cursor:")
+    cursors = msgspec.convert(build.ledger.notes("cursor:"), dict[str, Cursor])
     found: list[Annotation] = []
     for project in harvest.projects.values():
-        cursor = cursors.get(project.mark, {"since": 0, "count": 0, "read": 0})
-        stale = everything or not 0 <= now - cursor["read"] < SWEEP_SECONDS
-        if project.annotations != cursor["count"] or (project.annotations and stale):
-            annotations, since = build.studio.annotations(project, cursor["since"])
+        cursor, counts = cursors.get(project.mark, Cursor()), (project.answers, project.skips)
+        stale = everything or not 0 <= now - cursor.read < SWEEP_SECONDS
+        if counts != cursor.counts or (any(counts) and stale):
+            annotations, harvest.cursors[project.mark] = _read(build, project, cursor, now)
             found += annotations
-            harvest.cursors[project.mark] = {"since": since, "count": project.annotations, "read": now}
     tasks = {task.key: task for task in build.ledger.read_among(Task, "key", [each.key for each in found])}
     known = build.ledger.known(Decision, "answer", [each.revision for each in found])
     harvest.annotations = [(tasks[a.key], a) for a in found if a.key in tasks and a.revision not in known]
     if harvest.annotations:
         harvest.emails = build.studio.emails()
     return harvest
+
+
+def _read(build: Build, project: Project, cursor: Cursor, now: float) -> tuple[list[Annotation], Cursor]:
+    counts = (project.answers, project.skips)
+    quiet = counts == cursor.counts
+    # Label Studio saves an annotation, and only then dates its task. If it dies in between, asking by date
+    # never finds that annotation, and its author is never shown the task again.
+    annotations, since = build.studio.annotations(project, 0 if quiet and cursor.unseen > 0 else cursor.since)
+    gained = sum(max(0, new - old) for new, old in zip(counts, cursor.counts, strict=True))
+    unseen = (0 if quiet else cursor.unseen) + gained - sum(each.id > cursor.newest for each in annotations)
+    newest = max([cursor.newest, *(each.id for each in annotations)])
+    return annotations, Cursor(since, now, counts, newest, unseen)
 
 
 def record(build: Build, harvest: Harvest) -> None:

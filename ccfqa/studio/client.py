@@ -30,7 +30,8 @@ class Project(NamedTuple):
     mark: str
     """Unlike the id, it is not reused when Label Studio's database is rebuilt."""
     tasks: int
-    annotations: int
+    answers: int
+    skips: int
 
 
 class Annotation(NamedTuple):
@@ -40,6 +41,10 @@ class Annotation(NamedTuple):
     user: int
     skipped: bool
     result: list[dict[str, Any]]
+
+    @property
+    def id(self) -> int:
+        return int(self.revision.partition("@")[0])
 
 
 class Studio:
@@ -74,7 +79,8 @@ class Studio:
                 each.id,
                 f"{each.id}@{each.created_at.timestamp()}",
                 each.task_number or 0,
-                (each.total_annotations_number or 0) + (each.skipped_annotations_number or 0),
+                each.total_annotations_number or 0,
+                each.skipped_annotations_number or 0,
             )
             for each in sorted(found, key=lambda each: -each.id)
             if (each.description or "").partition(self._marker)[2].strip()
