@@ -131,6 +131,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
 
 
 Verdict = Literal["pass", "listen", "rerecord"]
+Origin = Literal["source", "llm", "edit", "kept", "correction"]
 Role = Literal["speaker", "reviewer", "listener"]
 Gender = Literal["female", "male", "other", "undisclosed"]
 Split = Literal["test", "valid"]

@@ -35,6 +35,8 @@ class Section(BaseModel):
 
 
 class Benchmark(Section):
+    name: str = Field(default="Spoken factual questions", min_length=1, max_length=100)
+    """The title of the release's card and of the report."""
     sources: list[str] = ["data/sources"]
     """Source files, or folders of them, relative to the workspace."""
     languages: Codes = list(LANGUAGES)
@@ -138,6 +140,11 @@ class Services(Section):
     """How often people's decisions are collected."""
 
 
+class Source(Section):
+    license: str
+    credit: str
+
+
 class Settings(Section):
     benchmark: Benchmark = Benchmark()
     llm: LlmSettings = LlmSettings()
@@ -146,6 +153,7 @@ class Settings(Section):
     services: Services = Services()
     categories: dict[str, dict[str, Annotated[float, Field(gt=0)]]] = DOMAINS
     language: dict[Code, Language] = {}
+    source: dict[str, Source] = {}
 
     @cached_property
     def known_languages(self) -> dict[str, Language]:
@@ -219,7 +227,7 @@ def _explain(error: Any) -> str:
     if any(word in name.lower() for word in ("key", "token", "password", "secret")):
         return f"{name} is not a setting. Secrets go in secrets.env or the environment."
     known = {field: f"{title}.{field}" for title, each in SECTIONS.items() for field in each.model_fields}
-    known |= {field: field for field in [*Settings.model_fields, *Model.model_fields]}
+    known |= {field: field for field in [*Settings.model_fields, *Model.model_fields, *Source.model_fields]}
     if error["loc"][0] == "language":
         known = {field: field for field in Language.__dataclass_fields__}
     nearest = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1, cutoff=0.5)
@@ -239,6 +247,8 @@ def template(**chosen: dict[str, Any]) -> str:
             else:
                 example = EXAMPLES.get(name, defaults[name])
                 lines.append(f"#{name} = {_toml(example)}")
+    for name, credit in chosen.get("source", {}).items():
+        lines += ["", f"[source.{_toml(name)}]", *(f"{key} = {_toml(each)}" for key, each in credit.items())]
     return "\n".join(lines) + "\n"
 
 

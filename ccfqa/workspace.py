@@ -1,6 +1,7 @@
 """A workspace: where its files lie, and where its secrets come from."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,13 @@ SECRETS_TEMPLATE = b"""\
 #OPENAI_API_KEY=
 # For a team's own Label Studio:
 #LABEL_STUDIO_API_KEY=
+# To publish, unless you have run `hf auth login`:
+#HF_TOKEN=
 """
+
+
+def version_order(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
 
 
 class Keys(msgspec.Struct):
@@ -49,6 +56,7 @@ class Workspace:
         self.releases = self.root / "data/releases"
         self.recordings = self.root / "recordings"
         self.annotations = self.root / "annotations"
+        self.report = self.root / "report.html"
         self.consent = self.root / "consent.txt"
         # Nothing in here is the truth: it can be deleted while nothing runs.
         self.runtime = self.root / ".ccfqa"
@@ -62,7 +70,7 @@ class Workspace:
         for name, content, mode in [
             ("secrets.env", SECRETS_TEMPLATE, 0o600),
             ("consent.txt", resources.files("ccfqa").joinpath("consent.txt").read_bytes(), 0o666),
-            (".gitignore", b"secrets.env\n.ccfqa/\ndata/\nrecordings/\n", 0o666),
+            (".gitignore", b"secrets.env\n.ccfqa/\ndata/\nrecordings/\nreport.html\n", 0o666),
             ("ccfqa.toml", settings.template(**chosen).encode(), 0o666),
         ]:
             if not (root / name).exists():
@@ -80,6 +88,18 @@ class Workspace:
             else:
                 raise CcfqaError(f"The source {path} does not exist. Mend benchmark.sources in ccfqa.toml.")
         return list(dict.fromkeys(files))
+
+    def release(self, version: str = "") -> Path:
+        """The newest, unless a version is named."""
+        found = {path.name: path for path in self.releases.glob("[0-9]*") if path.is_dir()}
+        if not (folder := found.get(version or max(found, key=version_order, default=""))):
+            has = (
+                f"It has {', '.join(sorted(found, key=version_order))}"
+                if found
+                else "`ccfqa build` makes one"
+            )
+            raise CcfqaError(f"{self.root} has no release{f' {version}' if version else ''}. {has}.")
+        return folder
 
     def secret(self, name: str) -> str:
         if value := os.environ.get(name):

@@ -2,9 +2,10 @@
 
 import asyncio
 import sys
+from typing import Any
 from uuid import UUID
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.runner import Runner
 from prefect.states import Crashed
@@ -12,16 +13,22 @@ from prefect.types.entrypoint import EntrypointType
 
 from ccfqa.workspace import Workspace
 from flows.build import build_ccfqa
+from flows.publish import publish_ccfqa
+
+FLOWS: list[Flow[..., Any]] = [build_ccfqa, publish_ccfqa]
 
 
 async def serve(workspace: Workspace) -> None:
     runner = Runner(name="ccfqa", query_seconds=1, pause_on_shutdown=False)
-    deployment = await runner.aadd_flow(
-        build_ccfqa,
-        name=workspace.settings.services.deployment,
-        parameters={"workspace": str(workspace.root)},
-        entrypoint_type=EntrypointType.MODULE_PATH,
-    )
+    deployment, *_ = [
+        await runner.aadd_flow(
+            flow,
+            name=workspace.settings.services.deployment,
+            parameters={"workspace": str(workspace.root)},
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        for flow in FLOWS
+    ]
     if not workspace.is_running("build"):
         await _close_abandoned_runs(deployment)
     with workspace.alone("serve", f"{workspace.root} is already being served."):

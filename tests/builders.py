@@ -43,10 +43,9 @@ def program(name):
     return path
 
 
-def cli(*arguments, cwd=None, timeout=600):
-    return subprocess.run(
-        [CCFQA, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, timeout=timeout
-    )
+def cli(*arguments, cwd=None, timeout=600, env=None):
+    command, env = [CCFQA, *map(str, arguments)], os.environ | (env or {})
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=timeout, env=env)
 
 
 def until(condition, seconds=90):

@@ -35,6 +35,18 @@ class Chromium:
         context.set_default_timeout(60_000)
         return context.new_page()
 
+    def read(self, path):
+        """A page of ours, once its charts are drawn. It may raise no error and ask the network for nothing."""
+        page, faults = self._browser.new_page(viewport={"width": 1280, "height": 800}, offline=True), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
+        page.goto(path.as_uri())
+        assert not faults
+        page.locator("body[data-drawn]").wait_for()
+        assert not faults
+        return page
+
 
 @contextmanager
 def chromium(folder):
@@ -53,11 +65,11 @@ def chromium(folder):
         browser.close()
 
 
-def photograph(page, name):
+def photograph(page, name, **options):
     """`make screenshots` sets the variable, to renew the guide's pictures."""
     if folder := os.environ.get("CCFQA_SCREENSHOTS"):
         page.wait_for_timeout(700)
-        page.screenshot(path=Path(folder) / f"{name}.png")
+        page.screenshot(path=Path(folder) / f"{name}.png", **options)
 
 
 def read_into(page, recorder):

@@ -17,6 +17,7 @@ for name in (
     "PREFECT_API_URL",
     "LABEL_STUDIO_URL",
     "LABEL_STUDIO_API_KEY",
+    "HF_TOKEN",
 ):
     os.environ.pop(name, None)
 

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.loopback import Loopback
 
 # A question word in each language's own script, so that the double's output passes the rule checks.
 ASKS = {
@@ -62,7 +63,7 @@ def usual_reply(name, data, properties):
     return {"ok": True}
 
 
-class Double:
+class Double(Loopback):
     def __init__(self):
         self.models = {"gpt-4.1": None, "gpt-6-luna": None}
         self.requests = []
@@ -72,49 +73,15 @@ class Double:
         """May return a whole response, or fields that replace the usual reply's."""
         self._in_flight = 0
         self._lock = threading.Lock()
-        double = self
+        super().__init__()
+        self.url = f"{self.address}/v1"
 
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
-            def do_GET(self):
-                double.fetched.append(self.path)
-                data = [
-                    {"id": name, "object": "model", "shutdown_date": day}
-                    for name, day in double.models.items()
-                ]
-                self.reply(200, {}, {"object": "list", "data": data})
-
-            def do_POST(self):
-                self.reply(
-                    *double._complete(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-                )
-
-            def reply(self, status, headers, body):
-                content = json.dumps(body).encode()
-                self.send_response(status)
-                for header in {
-                    "content-type": "application/json",
-                    "content-length": len(content),
-                    **headers,
-                }.items():
-                    self.send_header(*header)
-                self.end_headers()
-                self.wfile.write(content)
-
-            def log_message(self, *_):
-                pass
-
-        class Server(ThreadingHTTPServer):
-            request_queue_size = 128
-
-            def handle_error(self, *_):
-                """Clients are killed on purpose."""
-
-        self._server = Server(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+    def respond(self, method, path, headers, content):
+        if method == "POST":
+            return self._complete(json.loads(content))
+        self.fetched.append(path)
+        data = [{"id": name, "object": "model", "shutdown_date": day} for name, day in self.models.items()]
+        return 200, {}, {"object": "list", "data": data}
 
     def _complete(self, body):
         with self._lock:
@@ -133,7 +100,3 @@ class Double:
 
     def asked(self, name):
         return [data for asked, data, _ in map(parts, self.requests) if asked == name]
-
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()

@@ -33,6 +33,7 @@ def test_the_demo_shows_every_turn_of_a_build_even_beside_the_users_own_modules(
     release = tmp_path / "out/data/releases/1.0.0"
     rows = released(release).values()
     assert str(release) in run.stdout and cli("verify", release).returncode == 0
+    assert run.stdout.split()[-1] == (tmp_path / "out/report.html").as_uri()
     assert len(rows) == 6 and all(each["synthetic"] and each["spa"]["audio"] for each in rows)
     assert "Нил Армстронг" in {each["rus"]["answer"] for each in rows}
     assert "Mexico" not in {each["eng"]["answer"] for each in rows}

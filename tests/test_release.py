@@ -73,7 +73,7 @@ def test_a_pilot_grows_into_a_larger_build_and_keeps_its_work(bench):
     release = bigger.finish()
     assert release.name == "1.1.0" and released(pilot).items() <= released(release).items()
     assert contents(pilot) == before
-    with pytest.raises(CcfqaError, match="a split can only grow"):
+    with pytest.raises(CcfqaError, match="a split shrinks only"):
         prepare.check_splits(Bench(bench.root, benchmark={"test": 4, "valid": 1}).build)
 
 

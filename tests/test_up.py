@@ -6,6 +6,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -107,7 +108,27 @@ def test_the_deployment_waits_quietly_survives_a_kill_and_ends_in_a_release(ours
     )
     until(lambda: states() == ["COMPLETED", "CRASHED", "FAILED"])
     assert 100 in [each["data"] for each in prefect(ours, "artifacts/filter") if each["type"] == "progress"]
+    (figures,) = [each["data"] for each in prefect(ours, "artifacts/filter") if each["key"] == "figures"]
+    assert {"figure": "items complete", "value": "2 of 2"} in json.loads(figures)
     assert list(ours.build.workspace.backups.glob("ledger-*.sqlite"))
+
+
+def run_to_its_end(bench, flow, **parameters):
+    deployment = httpx.get(f"{bench.build.workspace.prefect_api}/deployments/name/{flow}/default").json()
+    run = prefect(bench, f"deployments/{deployment['id']}/create_flow_run", parameters=parameters)
+
+    def ended():
+        (found,) = prefect(bench, "flow_runs/filter", flow_runs={"id": {"any_": [run["id"]]}})
+        return found["state_type"] in ("COMPLETED", "FAILED", "CRASHED") and found["state"]
+
+    state = until(ended, 180)
+    assert state["type"] == "COMPLETED", state["message"]
+
+
+def test_the_publish_deployment_packs_the_newest_release(ours):
+    ours.finish()
+    run_to_its_end(ours, "publish-ccfqa", archive="out/release.zip")
+    assert "1.0.0/test.jsonl" in zipfile.ZipFile(ours.root / "out/release.zip").namelist()
 
 
 def test_everything_listens_on_loopback_only_and_strangers_cannot_sign_up(ours):

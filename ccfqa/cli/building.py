@@ -111,6 +111,7 @@ def demo(
     """Build a small release unattended, with stand-ins for people."""
     from ccfqa.demo import setup
     from ccfqa.services import stack
+    from ccfqa.stages.report import report
     from ccfqa.stages.status import funnel
 
     build = setup.create(folder, source or [], items, model, llm and bool(source))
@@ -134,6 +135,7 @@ def demo(
     print(f"  ccfqa verify {shlex.quote(str(release))}")
     print(f"  ccfqa up --workspace {here}    to look around Prefect and Label Studio")
     print("  ccfqa init my-benchmark    to start a real build")
+    print(f"\nSee the build and hear its clips: {report(build).as_uri()}")
 
 
 @app.command()
@@ -159,6 +161,8 @@ def status(workspace: Where = None, as_json: AsJson = False) -> None:
     if now.llm["requests"]:
         tokens = now.llm["input_tokens"] + now.llm["output_tokens"]
         print(f"LLM: {now.llm['requests']:,} requests, {tokens:,} tokens, ${now.llm['dollars']:.2f}")
+    if now.complete < now.target:
+        print("Estimated finish:", now.figures["estimated finish"])
     print("Last collected:", now.last_collected or "never")
     for release in now.releases:
         print(f"Release {release.version}{' (REVOKED)' if release.revoked else ''}: {release.path}")

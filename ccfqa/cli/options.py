@@ -1,5 +1,7 @@
 """What the commands share."""
 
+import os
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,6 +45,22 @@ def optional_settings(workspace: Path | None) -> "Settings":
 
     path = root(workspace) / "ccfqa.toml"
     return settings.load(path) if workspace or path.exists() else settings.Settings()
+
+
+def optional_secret(workspace: Path | None, name: str) -> str:
+    from ccfqa.workspace import Workspace
+
+    folder = root(workspace)
+    return Workspace(folder).secret(name) if (folder / "ccfqa.toml").exists() else os.environ.get(name, "")
+
+
+def release_folder(named: Path | None, workspace: Path | None) -> Path:
+    """A path as it is. A bare version, or nothing, means one of the workspace's releases."""
+    if named and (named.exists() or not re.fullmatch(r"\d+\.\d+\.\d+", str(named))):
+        return named
+    from ccfqa.workspace import Workspace
+
+    return Workspace(root(workspace)).release(str(named or ""))
 
 
 def print_json(value: object) -> None:

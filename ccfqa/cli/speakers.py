@@ -99,7 +99,7 @@ def withdraw(
         print(
             f"- the revoked release {build.workspace.releases / version}, here and wherever it was published"
         )
-    print("- their account in Label Studio, and any copy of recordings/ kept elsewhere")
+    print("- their account in Label Studio, and any copy of recordings/ or of the report kept elsewhere")
     print(f"- the transcripts in {build.workspace.backups}, unless you let them rotate out")
 
 

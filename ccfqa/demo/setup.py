@@ -20,6 +20,7 @@ from ccfqa.stages.build import Build
 from ccfqa.workspace import Workspace
 
 PORTS = ("prefect_port", "label_studio_port", "recorder_port")
+SAMPLE_CREDIT = {"license": "CC0-1.0", "credit": "The sample that comes with ccfqa, written by a model"}
 
 
 def create(root: Path, sources: Sequence[Path], items: int, model: str, llm: bool) -> Build:
@@ -42,6 +43,7 @@ def create(root: Path, sources: Sequence[Path], items: int, model: str, llm: boo
     test = (items * 5 + 4) // 9
     chosen: dict[str, dict[str, Any]] = {
         "benchmark": {
+            "name": "A demonstration",
             "sources": [str(path.resolve()) for path in sources] or ["data/sources"],
             "spoken": list(voice.VOICES),
             "test": test,
@@ -49,6 +51,7 @@ def create(root: Path, sources: Sequence[Path], items: int, model: str, llm: boo
             "reserve": 0,
             "license": "CC0-1.0" if not sources else "other",
         },
+        "source": {} if sources else {"sample.jsonl": SAMPLE_CREDIT},
         "llm": {"enabled": llm},
         "speech": {"model": model, "spot_checks": 0},
         "services": {"poll_seconds": 0.5} | dict(zip(PORTS, free_ports(len(PORTS)), strict=True)),

@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct, field
 
-from ccfqa.records import Candidate, Evidence, Finding, Gender, Reason, Role, Split, Wording
+from ccfqa.ledger.about import About
+from ccfqa.records import Candidate, Evidence, Finding, Gender, Origin, Reason, Role, Split, Wording
 
 
 class Fact(Struct, frozen=True, kw_only=True):
@@ -71,7 +72,7 @@ class Text(ItemFact, frozen=True, kw_only=True):
     table = "texts"
     lang: str
     wording: Wording
-    origin: Literal["source", "llm", "edit", "kept"]
+    origin: Origin
     author: str = ""
     """A model or a pseudonym."""
     prompt: str = ""
@@ -200,7 +201,8 @@ class Member(Struct, frozen=True):
     """An item as a release holds it."""
 
     item: int
-    split: Split
+    split: Split | None
+    """None only in the report, for an item that was never released."""
     category: str
     texts: dict[str, int]
     takes: dict[str, int]
@@ -209,9 +211,10 @@ class Member(Struct, frozen=True):
 class Release(Fact, frozen=True, kw_only=True):
     table = "releases"
     version: str
-    license: str
-    synthetic: bool
     members: tuple[Member, ...]
+    about: About
+    up_to: dict[str, int]
+    """The last row of each table when it was frozen. Its provenance stops there."""
 
 
 KINDS: tuple[type[Fact], ...] = (

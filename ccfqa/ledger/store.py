@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ccfqa.errors import CcfqaError
-from ccfqa.ledger.facts import Fact
+from ccfqa.ledger.facts import KINDS, Fact
 
 F = TypeVar("F", bound=Fact)
 
@@ -90,6 +90,12 @@ class Ledger:
     def known(self, kind: type[Fact], column: str, values: Sequence[str]) -> set[str]:
         query = f"SELECT {column} FROM {kind.table} WHERE {column} IN (SELECT value FROM json_each(?))"
         return {value for (value,) in self.sql(query, _json(values))}
+
+    def ends(self) -> dict[str, int]:
+        """The id of each table's last fact."""
+        return {
+            each.table: self.sql(f"SELECT coalesce(max(id), 0) FROM {each.table}")[0][0] for each in KINDS
+        }
 
     def note(self, name: str, default: Any = None) -> Any:
         rows = self.sql("SELECT value FROM notes WHERE name = ?", name)

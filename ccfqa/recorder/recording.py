@@ -104,7 +104,7 @@ def _state(cell: Cell) -> dict[str, Any]:
         return {"phrase": "by-listener", "good": False, "detail": cell.ruling.note}
     if cell.hearing and cell.fault and cell.text:
         evidence = cell.hearing.evidence.recognised
-        marks = mark_words(cell.text.wording.question, evidence.differences)
+        marks = mark_words(cell.text.wording.question, (each.wanted for each in evidence.differences))
         return {"phrase": cell.fault, "good": False, "heard": evidence.transcript, "marks": marks}
     submitted = any(decision.choice == "submit" for decision in cell.recording_answers())
     return {"phrase": "no-take", "good": False} if submitted else {"phrase": "ready"}

@@ -5,23 +5,45 @@ from pathlib import Path
 
 import msgspec
 
-from ccfqa.files import write_atomically
+from ccfqa.errors import CcfqaError, Wanting
+from ccfqa.files import JSON_ERRORS, write_atomically
+from ccfqa.ledger.about import About
 from ccfqa.records import Split
 
 FORMAT = 1
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
+CARD = "README.md"
+PROVENANCE = "provenance/items.jsonl"
 
 
 class Manifest(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     version: str
     frozen: str
-    license: str
-    synthetic: bool
     languages: list[str]
     spoken: list[str]
     splits: dict[Split, int]
+    about: About
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not folder.is_dir():
+        raise CcfqaError(f"{folder} is not a folder. Name a release, such as data/releases/1.0.0.")
+    try:
+        fields = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict[str, object])
+        if isinstance(found := fields.get("format"), int) and found > FORMAT:
+            raise CcfqaError(f"{folder} has format {found}, and this ccfqa knows {FORMAT}. Upgrade ccfqa.")
+        return msgspec.convert(fields, Manifest)
+    except FileNotFoundError:
+        raise Wanting(f"{folder} is not a whole release: {MANIFEST} is missing.") from None
+    except JSON_ERRORS as error:
+        raise Wanting(f"{folder / MANIFEST} was altered: {error}.") from error
+
+
+def read_checksums(folder: Path) -> dict[str, str]:
+    lines = (folder / CHECKSUMS).read_text("utf-8", "replace").splitlines()
+    return {name: sha256 for sha256, _, name in (line.partition("  ") for line in lines)}
 
 
 def revocation(folder: Path) -> Path:

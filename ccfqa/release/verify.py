@@ -3,54 +3,52 @@
 import os
 import wave
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import msgspec
-
-from ccfqa.errors import CcfqaError, Wanting
+from ccfqa.errors import Wanting
 from ccfqa.files import JSON_ERRORS, file_sha256, numbered_lines
 from ccfqa.languages import PIVOT
-from ccfqa.release.layout import CHECKSUMS, FORMAT, MANIFEST, Manifest, revocation
+from ccfqa.release.layout import CHECKSUMS, MANIFEST, Manifest, read_checksums, read_manifest, revocation
 from ccfqa.sources import published
 from ccfqa.text.words import words
 
-
-def read_manifest(folder: Path) -> Manifest:
-    if not folder.is_dir():
-        raise CcfqaError(f"{folder} is not a folder. Name a release, such as data/releases/1.0.0.")
-    try:
-        fields = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict[str, object])
-        if isinstance(found := fields.get("format"), int) and found > FORMAT:
-            raise CcfqaError(f"{folder} has format {found}, and this ccfqa knows {FORMAT}. Upgrade ccfqa.")
-        return msgspec.convert(fields, Manifest)
-    except FileNotFoundError:
-        raise Wanting(f"{folder} is not a whole release: {MANIFEST} is missing.") from None
-    except JSON_ERRORS as error:
-        raise Wanting(f"{folder / MANIFEST} was altered: {error}.") from error
+SHOWN = 10
+# What git and the hub's client keep beside a release that they download.
+CARRIERS = (".git/", ".gitattributes", ".cache/huggingface/")
 
 
 def problems(folder: Path) -> list[str]:
     manifest = read_manifest(folder)
-    present = {
-        os.path.relpath(f"{parent}/{name}", folder) for parent, _, names in os.walk(folder) for name in names
-    }
+    names = (os.path.join(parent, name) for parent, _, each in os.walk(folder) for name in each)  # noqa: PTH118
+    inside = (name[len(str(folder)) :].lstrip("/") for name in names)
+    present = {name for name in inside if not name.startswith(CARRIERS)}
     found = [*_check_files(folder, present), *_check_items(folder, manifest, present)]
     if (mark := revocation(folder.resolve())).exists():
         found.append(f"the release is revoked: {' '.join(mark.read_text().split())}")
     return found
 
 
+def require_whole(folder: Path) -> Manifest:
+    if found := problems(folder):
+        more = [f"and {len(found) - SHOWN:,} more"] if len(found) > SHOWN else []
+        raise Wanting(f"{folder} does not verify:" + "".join(f"\n- {each}" for each in found[:SHOWN] + more))
+    return read_manifest(folder)
+
+
 def _check_files(folder: Path, present: set[str]) -> Iterator[str]:
     if CHECKSUMS not in present:
         yield f"{CHECKSUMS} is missing"
         return
-    lines = (folder / CHECKSUMS).read_text("utf-8", "replace").splitlines()
-    sums = {name: sha256 for sha256, _, name in (line.partition("  ") for line in lines)}
-    for name, sha256 in sums.items():
+    sums = read_checksums(folder)
+
+    def fault(name: str) -> str | None:
         if name not in present or not (folder / name).is_file():
-            yield f"{name} is missing"
-        elif file_sha256(folder / name) != sha256:
-            yield f"{name} was altered"
+            return f"{name} is missing"
+        return f"{name} was altered" if file_sha256(folder / name) != sums[name] else None
+
+    with ThreadPoolExecutor(4) as threads:
+        yield from filter(None, threads.map(fault, sums))
     yield from (
         f"{name} does not belong to the release" for name in sorted(present - sums.keys() - {CHECKSUMS})
     )
@@ -74,7 +72,7 @@ def _check_items(folder: Path, manifest: Manifest, present: set[str]) -> Iterato
                 if key in seen:
                     yield f"{here} has the same {what} as {seen[key]}"
                 seen[key] = here
-            if row.synthetic != manifest.synthetic:
+            if row.synthetic != manifest.about.synthetic:
                 yield f"{here} and {MANIFEST} disagree on whether it is synthetic"
             for lang in manifest.languages:
                 cell = row.cells.get(lang)

@@ -51,19 +51,37 @@ def parse(line: bytes, languages: Mapping[str, Language]) -> Candidate:
     )
 
 
+def read_rows(path: Path) -> tuple[list[Row], list[str]]:
+    """The items, and a message for each line that is not one."""
+    rows, malformed = [], []
+    for number, line in numbered_lines(path):
+        try:
+            rows.append(decode(line))
+        except (*JSON_ERRORS, ValueError) as error:
+            malformed.append(f"{path.name}, line {number}: {error}")
+    return rows, malformed
+
+
 def read_items(paths: Sequence[Path]) -> tuple[list[tuple[int, dict[str, Wording]]], list[str]]:
     """Each item's index and cells, and a message for each line that is not an item."""
     items: list[tuple[int, dict[str, Wording]]] = []
     malformed = []
     for path in dict.fromkeys(paths):
-        before = len(items)
-        for number, line in numbered_lines(path):
-            try:
-                row = decode(line)
-                items.append((row.index, {lang: cell.wording for lang, cell in row.cells.items()}))
-            except (*JSON_ERRORS, ValueError) as error:
-                malformed.append(f"{path.name}, line {number}: {error}")
-        if len(items) == before:
-            why = f" ({malformed[-1]})" if malformed else ""
+        rows, bad = read_rows(path)
+        if not rows:
+            why = f" ({bad[-1]})" if bad else ""
             raise Wanting(f"{path} has no item in the published format{why}. Give UTF-8 JSON Lines.")
+        items += [(row.index, {lang: cell.wording for lang, cell in row.cells.items()}) for row in rows]
+        malformed += bad
     return items, malformed
+
+
+def read_split(path: Path) -> dict[int, Row]:
+    """By index, for work that a skipped line would make wrong."""
+    rows, malformed = read_rows(path)
+    if malformed:
+        raise Wanting(f"{path} is not in the published format ({malformed[0]}).")
+    by_index = {row.index: row for row in rows}
+    if twice := [row.index for row in rows if by_index[row.index] is not row]:
+        raise Wanting(f"{path} has two items with the index {twice[0]}.")
+    return by_index

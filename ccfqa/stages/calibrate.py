@@ -9,7 +9,7 @@ from ccfqa.ledger.facts import Decision, Hearing
 from ccfqa.records import Fault, Verdict
 from ccfqa.speech.fitting import Example, fit
 from ccfqa.stages.build import Build
-from ccfqa.standing.history import ruling
+from ccfqa.standing.history import MAINTAINER, ruling
 
 LEAST_OF_EACH = 20
 
@@ -27,7 +27,7 @@ Judged = list[tuple[Hearing, Verdict, bool | None]]
 def _takes(build: Build) -> Judged:
     """Each take that was judged by its words: its verdict now, and whether a listener found it misread."""
     decisions: dict[int | None, list[Decision]] = {}
-    for decision in build.ledger.read(Decision, "queue GLOB 'listen:*'"):
+    for decision in build.ledger.read(Decision, "queue GLOB 'listen:*' AND person != ?", MAINTAINER):
         decisions.setdefault(decision.take, []).append(decision)
     found = []
     for hearing in build.ledger.read(Hearing, "model = ?", build.settings.speech.model):

@@ -1,15 +1,18 @@
 """Turns a complete build into a release. The ledger records it first; the folder follows from that record."""
 
-import time
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 from ccfqa.errors import Wanting
-from ccfqa.ledger.facts import Hearing, Item, Member, Release, Screening, Take, Text
+from ccfqa.files import timestamp
+from ccfqa.ledger.about import About
+from ccfqa.ledger.facts import Release
+from ccfqa.records import Split
 from ccfqa.release import write
 from ccfqa.release.layout import Manifest
 from ccfqa.release.splits import assign_splits
-from ccfqa.stages import people
+from ccfqa.stages import describe, people, trace
 from ccfqa.stages.build import Build
 from ccfqa.standing.board import Board
 
@@ -62,61 +65,31 @@ def freeze(build: Build) -> Path:
 def _next_release(build: Build, board: Board) -> Release:
     last = board.releases[-1] if board.releases else None
     categories = {id_: item.category or "" for id_, item in board.chosen.items()}
-    placed = {member.item: member.split for member in last.members} if last else {}
+    placed = {member.item: member.split for member in last.members if member.split} if last else {}
     splits = assign_splits(categories, placed, build.settings.splits, build.settings.benchmark.seed)
-    members = tuple(
-        Member(
-            id_,
-            splits[id_],
-            categories[id_],
-            texts={lang: cell.text.id for lang, cell in item.cells.items() if cell.text},
-            takes={lang: cell.take.id for lang, cell in item.cells.items() if cell.take},
-        )
-        for id_, item in sorted(board.chosen.items())
-    )
-    license_ = build.settings.benchmark.license.strip()
-    if last and (last.members, last.license) == (members, license_):
+    members = tuple(trace.member(item, splits[id_]) for id_, item in sorted(board.chosen.items()))
+    about = describe.about(build, board, board.chosen.values())
+    if last and last.members == members and _chosen(last.about) == _chosen(about):
         return last
     version = f"1.{len(board.releases)}.0"
-    return build.ledger.add(
-        Release(version=version, license=license_, synthetic=build.synthetic, members=members)
-    )
+    build.ledger.add(Release(version=version, members=members, about=about, up_to=build.ledger.ends()))
+    return build.board().releases[-1]  # As it reads back, which is what any later freeze would write from.
+
+
+def _chosen(about: About) -> object:
+    """What a maintainer sets. Changing it alone is enough for a new version."""
+    return about.name, about.license, about.credits, about.domains
 
 
 def _write(build: Build, release: Release, folder: Path) -> None:
-    ledger, members = build.ledger, release.members
-    text_ids = [id_ for member in members for id_ in member.texts.values()]
-    take_ids = [id_ for member in members for id_ in member.takes.values()]
-    texts = {text.id: text for text in ledger.read_among(Text, "id", text_ids)}
-    takes = {take.id: take for take in ledger.read_among(Take, "id", take_ids)}
-    hearings = {hearing.take: hearing for hearing in ledger.read_among(Hearing, "take", take_ids)}
-    items = {item.screening: item.id for item in ledger.read_among(Item, "id", [m.item for m in members])}
-    sources = {
-        items[s.id]: s.candidate.origin or s.format for s in ledger.read_among(Screening, "id", list(items))
-    }
-
-    def clip(take: int) -> write.Clip:
-        stamp = time.strftime("%Y%m%d%H%M%S", time.gmtime(takes[take].at))
-        return write.Clip(build.workspace.recordings / hearings[take].path, hearings[take].sha256, stamp)
-
-    entries = [
-        write.Entry(
-            member.item,
-            member.split,
-            sources[member.item],
-            member.category,
-            {lang: texts[id_].wording for lang, id_ in member.texts.items()},
-            {lang: clip(id_) for lang, id_ in member.takes.items()},
-        )
-        for member in members
-    ]
+    tracer = trace.Tracer(build, release.about, release.up_to)
+    records = tracer.records(release.members)
     manifest = Manifest(
         version=release.version,
-        frozen=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(release.at)),
-        license=release.license,
-        synthetic=release.synthetic,
-        languages=list(members[0].texts),
-        spoken=list(members[0].takes),
-        splits={split: sum(member.split == split for member in members) for split in build.settings.splits},
+        frozen=timestamp(release.at),
+        languages=list(release.members[0].texts),
+        spoken=list(release.members[0].takes),
+        splits={split: sum(each.split == split for each in records) for split in get_args(Split)},
+        about=release.about,
     )
-    write.write(folder, manifest, entries)
+    write.write(folder, manifest, records, tracer.originals)

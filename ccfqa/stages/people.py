@@ -143,6 +143,7 @@ def erase(build: Build, name: str) -> list[str]:
     for version in versions:
         revoke(build.workspace.releases / version, f"{name} withdrew their voice.")
     if (folder := build.workspace.recordings / name).exists():
+        build.workspace.report.unlink(missing_ok=True)  # It has their words, and may have their voice.
         shutil.rmtree(folder)
     return versions
 

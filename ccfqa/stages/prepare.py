@@ -4,13 +4,16 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from ccfqa.errors import CcfqaError, Wanting
 from ccfqa.languages import PIVOT
 from ccfqa.llm.client import Llm
 from ccfqa.llm.replies import Replies
+from ccfqa.llm.request import Request
 from ccfqa.llm.server import Server
 from ccfqa.records import Candidate, Wording
+from ccfqa.settings import Settings
 from ccfqa.stages.build import Build
 from ccfqa.text import selection, translation
 
@@ -43,13 +46,21 @@ def is_unfinished(build: Build) -> bool:
     return not build.ledger.note("run", {"finished": True}).get("finished")
 
 
+def mark_unfinished(build: Build) -> None:
+    """So that `ccfqa up` goes on with a build that was changed after its freeze."""
+    if (run := build.ledger.note("run", {})).pop("finished", None):
+        build.ledger.set_note("run", run)
+
+
 def check_splits(build: Build) -> None:
-    for release in build.board().releases[-1:]:
-        for split, size in Counter(member.split for member in release.members).items():
-            if build.settings.splits[split] < size:
+    board = build.board()
+    for release in board.releases[-1:]:
+        kept = Counter(member.split for member in release.members if not board.items[member.item].dropped)
+        for split, wanted in build.settings.splits.items():
+            if wanted < kept[split]:
                 raise CcfqaError(
-                    f"benchmark.{split} is below the {size} items of release {release.version}. "
-                    "An item keeps its split in every version, so a split can only grow."
+                    f"benchmark.{split} is below the {kept[split]} items that it keeps from release "
+                    f"{release.version}. An item keeps its split, so a split shrinks only by `ccfqa retire`."
                 )
 
 
@@ -70,7 +81,22 @@ def connect_llm(build: Build, for_a_run: bool = True) -> None:
     model = server.first_served([m for m in settings.models if not unchanged or m.name == pinned["name"]])
     if for_a_run:
         build.ledger.set_note("model", {"name": model.name, "listed": listed})
+        # Facts name a prompt by its digest. A release's card gives the words too.
+        for request, _ in _typical_requests(build.settings):
+            build.ledger.set_note(f"prompt:{request.prompt}", request.instructions)
     build.llm = Llm(server, model, settings, Replies(build.workspace.replies))
+
+
+def _typical_requests(settings: Settings) -> list[tuple[Request[Any], int]]:
+    """Screening one candidate, then all that one item takes, each with the tokens of its reply."""
+    others = {code: language for code, language in settings.languages.items() if code != PIVOT}
+    candidate = Candidate("", PIVOT, TYPICAL.question, TYPICAL.answer)
+    return [
+        (selection.request(candidate, list(settings.weights)), TOKENS_PER_CELL),
+        (translation.translate(TYPICAL, others), TOKENS_PER_CELL * len(others)),
+        (translation.compare(TYPICAL, dict.fromkeys(others, TYPICAL)), 30 * len(others)),
+        *((translation.back_translate(TYPICAL, each), 40) for each in others.values()),
+    ]
 
 
 def estimate(build: Build) -> str:
@@ -80,17 +106,10 @@ def estimate(build: Build) -> str:
             "There is no LLM, so the build uses the translations that its sources bring, and costs nothing."
         )
     settings, board = build.settings, build.board()
-    others = {code: language for code, language in settings.languages.items() if code != PIVOT}
-    candidate = Candidate("", PIVOT, TYPICAL.question, TYPICAL.answer)
-    screening = llm.estimate(selection.request(candidate, list(settings.weights)), TOKENS_PER_CELL)
-    item = (
-        llm.estimate(translation.translate(TYPICAL, others), TOKENS_PER_CELL * len(others))
-        + llm.estimate(translation.compare(TYPICAL, dict.fromkeys(others, TYPICAL)), 30 * len(others))
-        + sum(llm.estimate(translation.back_translate(TYPICAL, each), 40) for each in others.values())
-    )
+    screening, *item = (llm.estimate(*each) for each in _typical_requests(settings))
     to_select = max(0, settings.target_with_reserve - len(board.live))
     to_translate = to_select + sum(any(not cell.check for cell in each.cells.values()) for each in board.live)
-    dollars = to_select * SCREENED_PER_ITEM * screening + to_translate * item
+    dollars = to_select * SCREENED_PER_ITEM * screening + to_translate * sum(item)
     return (
         f"{llm.model.name} should cost about ${dollars:.2f} more. "
         f"${llm.replies.usage().dollars:.2f} of the ${settings.llm.budget:g} budget is spent."

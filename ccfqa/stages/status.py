@@ -6,11 +6,13 @@ from typing import get_args
 
 from msgspec import Struct
 
+from ccfqa.files import timestamp
 from ccfqa.languages import PIVOT
 from ccfqa.ledger import pool
 from ccfqa.llm.replies import Replies
 from ccfqa.release.layout import revocation
 from ccfqa.stages.build import Build
+from ccfqa.stages.pace import estimated_finish
 from ccfqa.standing.board import Board
 from ccfqa.standing.item import APPROVED, Cell, Step
 
@@ -40,6 +42,8 @@ class Status(Struct):
     rows: dict[str, int]
     """What became of every source row."""
     takes: int
+    finish: str | None
+    """An estimate, at the last week's pace."""
     llm: dict[str, float]
     last_collected: str | None
     releases: list[Frozen]
@@ -55,6 +59,21 @@ class Status(Struct):
         )
 
     @property
+    def figures(self) -> dict[str, str]:
+        """The headline figures, as the report and Prefect show them."""
+        cells = self.target * len(self.cells)
+        done = sum(min(self.target, each["done"]) for each in self.cells.values())
+        finish = self.finish[:10] if self.finish else "no pace yet"
+        return {
+            "items complete": f"{self.complete:,} of {self.target:,}",
+            "items approved": f"{min(self.approved, self.target):,} of {self.target:,}",
+            "cells done": f"{done:,} of {cells:,}",
+            "takes": f"{self.takes:,}",
+            "LLM cost": f"${self.llm['dollars']:,.2f}",
+            "estimated finish": "finished" if self.complete == self.target else finish,
+        }
+
+    @property
     def headline(self) -> str:
         return (
             f"{self.complete} of {self.target} items complete "
@@ -65,11 +84,9 @@ class Status(Struct):
 def status(build: Build) -> Status:
     board, ledger, workspace = build.board(), build.ledger, build.workspace
     steps = Counter(
-        (cell.lang, "wait" if cell.step == "record" and not board.may_record(item) else cell.step)
-        for item in board.live
-        for cell in item.cells.values()
+        (cell.lang, board.step(item, cell)) for item in board.live for cell in item.cells.values()
     )
-    collected = ledger.note("collected")
+    collected, finish = ledger.note("collected"), estimated_finish(build, board, time.time())
     run = ledger.note("run", {})
     state = "frozen" if run.get("finished") else "stopped" if run else "not started"
     folders = {release.version: workspace.releases / release.version for release in board.releases}
@@ -85,9 +102,10 @@ def status(build: Build) -> Status:
         },
         waiting_for=_waits(board) if board.complete < board.target else [],
         rows=funnel(build, board),
-        takes=ledger.sql("SELECT coalesce(max(id), 0) FROM takes")[0][0],
+        takes=ledger.ends()["takes"],
+        finish=timestamp(finish) if finish else None,
         llm=Replies(workspace.replies).usage()._asdict(),
-        last_collected=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(collected)) if collected else None,
+        last_collected=timestamp(collected) if collected else None,
         releases=[Frozen(name, str(path), revocation(path).exists()) for name, path in folders.items()],
         warnings=[
             *([f"The last run stopped: {run['error']}"] if "error" in run else []),

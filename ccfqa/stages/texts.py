@@ -1,9 +1,7 @@
 """The one way that text enters the ledger."""
 
-from typing import Literal
-
 from ccfqa.ledger.facts import Text
-from ccfqa.records import Wording
+from ccfqa.records import Origin, Wording
 from ccfqa.stages.build import Build
 from ccfqa.text.mend import mend
 
@@ -13,7 +11,7 @@ def add_text(
     item: int,
     lang: str,
     wording: Wording,
-    origin: Literal["source", "llm", "edit", "kept"],
+    origin: Origin,
     author: str = "",
     prompt: str = "",
     basis: int | None = None,

@@ -66,6 +66,10 @@ class Board:
                     if cell.step in steps and (cell.step != "record" or self.may_record(item)):
                         yield item, cell
 
+    def step(self, item: Standing, cell: Cell) -> Step:
+        """A cell of the reserve, or of an item that another language holds up, is not yet to be recorded."""
+        return "wait" if cell.step == "record" and not self.may_record(item) else cell.step
+
     def may_record(self, item: Standing) -> bool:
         return item.approved and item.id in self.chosen
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ccfqa.ledger.facts import Assignment, Check, Decision, Drop, Hearing, Item, ItemFact, Take, Text
 from ccfqa.text.words import words
 
+MAINTAINER = "maintainer"
 # Among people who answered the same task, the earlier choice here stands.
 MOST_CAUTIOUS_FIRST = ("reject", "duplicate", "report", "rerecord", "retranslate", "native", "edit", "accept")
 

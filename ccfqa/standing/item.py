@@ -65,6 +65,7 @@ class Standing(Struct, gc=False):
     """In every language, so that it may be recorded."""
     begun: bool
     complete: bool
+    history: History
 
 
 def derive(history: History, settings: Settings, judge: Judge, withdrawn: Container[str]) -> Standing:
@@ -97,6 +98,7 @@ def derive(history: History, settings: Settings, judge: Judge, withdrawn: Contai
         approved=all(cell.approved for cell in cells.values()),
         begun=any(history.takes.values()),
         complete=all(cell.step == "done" for cell in cells.values()),
+        history=history,
     )
 
 

@@ -96,6 +96,8 @@ def _notes(cell: Cell) -> list[str]:
         )
     if cell.text and cell.text.origin == "edit" and not cell.ruling:
         notes.append("This is a reviewer's edit, and checking it found something new.")
+    if cell.text and cell.text.origin == "correction":
+        notes.append("A maintainer corrected this.")
     said = [d.note for d in cell.decisions if d.note and d.choice not in ("accept", "edit", "rerecord")]
     return notes + [f"Note: {note}" for note in said[-2:]]
 

@@ -76,7 +76,7 @@ CREATE TABLE presences (
 );
 CREATE TABLE releases (
     id INTEGER PRIMARY KEY, at REAL NOT NULL,
-    version TEXT NOT NULL UNIQUE, license TEXT NOT NULL, synthetic INTEGER NOT NULL, members JSON NOT NULL
+    version TEXT NOT NULL UNIQUE, members JSON NOT NULL, about JSON NOT NULL, up_to JSON NOT NULL
 );
 
 -- The two tables below are rewritten in place.
