@@ -45,6 +45,12 @@ def read_text(path: Path) -> str:
         raise CcfqaError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+def json_fields(line: bytes) -> dict[str, object]:
+    """An object whose keys were typed by somebody, in any case."""
+    fields = msgspec.json.decode(line, type=dict[str, object])
+    return {key.strip().lower(): value for key, value in fields.items()}
+
+
 def json_lines(rows: Iterable[object]) -> bytes:
     return b"".join(msgspec.json.encode(row) + b"\n" for row in rows)
 

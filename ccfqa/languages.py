@@ -38,6 +38,10 @@ class Language:
     """Rules of the form `pattern>letters`, in order, that make words which sound alike look alike."""
     alike: str = ""
     """Groups of the form `spoken|written|written`: Whisper's other ways to write a word."""
+    fleurs: str = ""
+    """Its name in FLEURS."""
+    fillers: str = ""
+    """Words that say nothing in an answer, and earn no `strict_f1`."""
     kin: str = ""
     """Whisper's code for a language that it cannot reliably tell from this one."""
 
@@ -64,6 +68,8 @@ LANGUAGES = {
     "cmn": Language(
         "Mandarin Chinese", "zh-Hans", "zh", "zh_cn", "Hans", "character",
         reading="pinyin",
+        fleurs="cmn_hans_cn",
+        fillers="年",
         kin="yue",
         alike="二|两|兩",
         style="Standard Mandarin in Simplified characters.",
@@ -71,6 +77,8 @@ LANGUAGES = {
     ),
     "eng": Language(
         "English", "en", "en", "en",
+        fleurs="en_us",
+        fillers="a an the of and or in on at to by for from with is are was were it its as s",
         alike="mister|mr missus|mrs doctor|dr saint|st mount|mt junior|jr versus|vs percent|% two|ii",
         respell=r"ph>f ck>k c(?=[eiy])>s c(?!h)>k ^wr>r ^kn>n ^wh(?!o)>w z>s (?<=\w\w)our$>or y>i",
         # In "actor who played…" it only starts a relative clause.
@@ -79,6 +87,8 @@ LANGUAGES = {
     ),
     "fra": Language(
         "French", "fr", "fr", "fr",
+        fleurs="fr_fr",
+        fillers="le la les l un une des de du d au aux et ou en à dans sur par pour avec est c ce il",
         alike="monsieur|m madame|mme docteur|dr saint|st premier|1er pourcent|%",
         respell=r"^est?$>é ^et$>é aient$>é (?<=\w\w)(ées?|és|er|ez|ai[st]?|ets?)$>é (?<=\w)[sx]$> "
         r"(?<=\w\w)[dt]$> (?<=\w\w)e$> e?au>o ph>f (?<![cs])h> qu?>k ç>s c(?=[eiyéè])>s c(?!h)>k y>i "
@@ -89,6 +99,8 @@ LANGUAGES = {
     "jpn": Language(
         "Japanese", "ja", "ja", "ja", "Jpan", "character",
         reading="kana",
+        fleurs="ja_jp",
+        fillers="です 年",
         alike="わたし|私 にほん|日本 なん|何|なに",
         respell="ー> (?<=[おこそとのほもよろごぞどぼょゅくすつ])う> ヴ>ブ ヲ>オ",
         style="Polite form (です・ます), foreign names in katakana.",
@@ -96,12 +108,16 @@ LANGUAGES = {
     ),
     "kor": Language(
         "Korean", "ko", "ko", "ko", "Kore", "character",
+        fleurs="ko_kr",
+        fillers="입니다 년",
         style="Polite form, foreign names in Hangul.",
         asks=r"([까요가냐니지죠야나은는]|누구|언제|어디|무엇|얼마)[\s.\"']*$",
         unfinished="누[구가굴]|언제|어[디느떤떻]|무[엇슨]|뭐|몇|얼마|왜|며칠|[한된을를의에이]$",
     ),
     "rus": Language(
         "Russian", "ru", "ru", "ru", "Cyrillic",
+        fleurs="ru_ru",
+        fillers="и или в во на с со к о об от из по за для у это г год года году",
         respell="[ьъ]> о>а [еёэыяй]>и б$>п в$>ф г$>к д$>т з$>с ж$>ш",
         style="Personal names in Cyrillic, given name first.",
         asks=r"\b(кто|кого|кому|кем|ком|что|чего|чему|ч[её]м|чей|чь\w+|когда|где|куда|откуда|как\w*"
@@ -109,6 +125,8 @@ LANGUAGES = {
     ),
     "spa": Language(
         "Spanish", "es", "es", "es",
+        fleurs="es_419",
+        fillers="el la los las un una unos unas de del al y o en a por para con es",
         respell="(?<!c)h> v>b ll>i y>i z>s c(?=[eiéí])>s qu>k c(?!h)>k g(?=[eiéí])>j",
         asks=r"\b(qui[eé]n(es)?|qué|cu[aá]l(es)?|cu[aá]ndo|a?d[oó]nde|c[oó]mo|cu[aá]n(t[oa]s?)?)\b"
         r"|(^|\b(a|en|de|con|por|para|desde|hasta|sobre) )que\b",
@@ -116,6 +134,8 @@ LANGUAGES = {
     "yue": Language(
         "Cantonese", "yue-Hant-HK", "yue", "zh_hk", "Hant", "character",
         reading="jyutping",
+        fleurs="yue_hant_hk",
+        fillers="年",
         kin="zh",
         # Whisper writes Cantonese as standard Chinese.
         alike="嘅|的 喺|在 佢|他|她|它 哋|們 唔|不 係|是 嗰|那 呢|這 咗|了|左 冇|沒有|沒|無 啲|些 搵|找 "

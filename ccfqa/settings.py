@@ -8,7 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
 
 from ccfqa.categories import DOMAINS
 from ccfqa.errors import CcfqaError
@@ -140,6 +148,60 @@ class Services(Section):
     """How often people's decisions are collected."""
 
 
+Stage = Literal["recognition", "translation", "answering", "few-shot"]
+EPOCHS: dict[Stage, float] = {"recognition": 10, "translation": 2, "answering": 10, "few-shot": 5}
+
+
+class Architecture(Section):
+    encoder: str = "large-v3"
+    """LLM-SQA's speech encoder: a Whisper size, a Hugging Face repository, or a folder."""
+    llm: str = "ModelSpace/GemmaX2-28-9B-v0.1"
+    """Any causal LLM, as a Hugging Face repository or a folder."""
+    window: int = Field(default=30, ge=1, le=30)
+    """The seconds of audio that the encoder reads."""
+    queries: int = Field(default=80, ge=1)
+    """The Q-Former's queries, each of which becomes one token for the LLM."""
+    width: int = Field(default=768, ge=64, multiple_of=64)
+    """The queries' dimension."""
+    layers: int = Field(default=8, ge=1)
+    """The Q-Former's layers."""
+    hidden: int = Field(default=2560, ge=1)
+    """The hidden size of the MLP between the Q-Former and the LLM."""
+    lora_rank: int = Field(default=16, ge=1)
+    """LoRA's r, on the LLM's query and value projections."""
+    lora_alpha: int = Field(default=32, ge=1)
+    """LoRA's alpha."""
+    lora_dropout: Share = 0.05
+    """LoRA's dropout."""
+
+
+class Sqa(Architecture):
+    speech: list[str] = ["data/fleurs"]
+    """For the first two stages: folders of FLEURS, or manifests."""
+    questions: str = "data/questions.csv"
+    """English questions and answers to synthesise, in any format that a source may have."""
+    clips: int = Field(default=3000, ge=1)
+    """How many clips are synthesised from them."""
+    release: str = ""
+    """The folder that gives the shots, and whose test split is refused. The newest release unless set."""
+    shots: int = Field(default=5, ge=1)
+    """Examples for each language other than English."""
+    epochs: Annotated[dict[Stage, PositiveFloat], AfterValidator(lambda given: EPOCHS | given)] = EPOCHS
+    """For each stage."""
+    batch: int = Field(default=8, ge=1)
+    """Examples a step, in each process."""
+    learning_rate: PositiveFloat = 1e-4
+    """AdamW's peak rate, from which it decays linearly."""
+    warmup_steps: int = Field(default=1000, ge=0)
+    """A stage with no more steps than this warms up for a tenth of them."""
+    save_steps: int = Field(default=500, ge=1)
+    """How often the state is saved that a killed run goes on from."""
+    processes: int = Field(default=1, ge=1)
+    """How many train together: one for each GPU."""
+    out: str = "data/sqa"
+    """The folder for the checkpoints."""
+
+
 class Source(Section):
     license: str
     credit: str
@@ -151,6 +213,7 @@ class Settings(Section):
     recheck: Recheck = Recheck()
     speech: Speech = Speech()
     services: Services = Services()
+    sqa: Sqa = Sqa()
     categories: dict[str, dict[str, Annotated[float, Field(gt=0)]]] = DOMAINS
     language: dict[Code, Language] = {}
     source: dict[str, Source] = {}
@@ -204,6 +267,7 @@ class Settings(Section):
 
 SECTIONS: dict[str, type[Section]] = {
     "benchmark": Benchmark, "llm": LlmSettings, "recheck": Recheck, "speech": Speech, "services": Services,
+    "sqa": Sqa,
 }  # fmt: skip
 
 
@@ -226,8 +290,12 @@ def _explain(error: Any) -> str:
         return f"{name}{': ' if name else ''}{error['msg'].removeprefix('Value error, ')}."
     if any(word in name.lower() for word in ("key", "token", "password", "secret")):
         return f"{name} is not a setting. Secrets go in secrets.env or the environment."
-    known = {field: f"{title}.{field}" for title, each in SECTIONS.items() for field in each.model_fields}
+    known = {
+        field: f"{title}.{field}" for title, each in reversed(SECTIONS.items()) for field in each.model_fields
+    }
     known |= {field: field for field in [*Settings.model_fields, *Model.model_fields, *Source.model_fields]}
+    if section := SECTIONS.get(error["loc"][0]):
+        known |= {field: f"{error['loc'][0]}.{field}" for field in section.model_fields}
     if error["loc"][0] == "language":
         known = {field: field for field in Language.__dataclass_fields__}
     nearest = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1, cutoff=0.5)

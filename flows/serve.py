@@ -13,9 +13,11 @@ from prefect.types.entrypoint import EntrypointType
 
 from ccfqa.workspace import Workspace
 from flows.build import build_ccfqa
+from flows.evaluate import evaluate_ccfqa
 from flows.publish import publish_ccfqa
+from flows.train import train_llm_sqa
 
-FLOWS: list[Flow[..., Any]] = [build_ccfqa, publish_ccfqa]
+FLOWS: list[Flow[..., Any]] = [build_ccfqa, publish_ccfqa, evaluate_ccfqa, train_llm_sqa]
 
 
 async def serve(workspace: Workspace) -> None:

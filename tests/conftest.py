@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from ccfqa.llm import client
+from ccfqa.llm import engine
 from tests.builders import Bench, row
 from tests.openai_double import Double
 
@@ -24,7 +24,7 @@ for name in (
 
 @pytest.fixture
 def double(monkeypatch):
-    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(engine, "BACKOFF_SECONDS", 0.001)
     server = Double()
     yield server
     server.close()

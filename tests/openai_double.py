@@ -31,6 +31,8 @@ def completion(content, finish_reason="stop", refusal=None):
 
 def parts(body):
     """A request's prompt name, its data, and the properties of its schema."""
+    if "response_format" not in body:
+        return "question", body["messages"][-1]["content"], {}
     schema = body["response_format"]["json_schema"]
     return schema["name"], json.loads(body["messages"][-1]["content"]), schema["schema"]["properties"]
 
@@ -60,6 +62,8 @@ def usual_reply(name, data, properties):
         return {"question": f"What is {code(data['question'])}?", "answer": data["answer"]}
     if name == "compare":
         return {lang: {"difference": "", "same_question": True, "same_answer": True} for lang in properties}
+    if name == "judge":
+        return {"correct": "yes" if data["response"] in data["accepted_answers"] else "no"}
     return {"ok": True}
 
 
@@ -68,6 +72,7 @@ class Double(Loopback):
         self.models = {"gpt-4.1": None, "gpt-6-luna": None}
         self.requests = []
         self.fetched = []
+        self.keys = set()
         self.most_in_flight = 0
         self.intercept = lambda name, data: None
         """May return a whole response, or fields that replace the usual reply's."""
@@ -77,6 +82,7 @@ class Double(Loopback):
         self.url = f"{self.address}/v1"
 
     def respond(self, method, path, headers, content):
+        self.keys.add(headers.get("authorization"))
         if method == "POST":
             return self._complete(json.loads(content))
         self.fetched.append(path)
@@ -93,6 +99,8 @@ class Double(Loopback):
             special = self.intercept(name, data)
             if isinstance(special, tuple):
                 return special
+            if name == "question":
+                return completion(special or "no idea")
             return completion(json.dumps(usual_reply(name, data, properties) | (special or {})))
         finally:
             with self._lock:

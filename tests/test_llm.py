@@ -9,7 +9,7 @@ from datetime import date, timedelta
 import pytest
 
 from ccfqa.errors import CcfqaError, Outage
-from ccfqa.llm import client
+from ccfqa.llm import engine
 from ccfqa.llm.client import Llm
 from ccfqa.llm.replies import Replies
 from ccfqa.llm.request import Failure
@@ -76,8 +76,8 @@ def test_source_text_is_data_and_the_schema_is_strict(connect, double):
 
 
 def test_a_rate_limit_is_waited_out_for_as_long_as_the_server_says(connect, double, monkeypatch):
-    waits, sleep = [], client.asyncio.sleep
-    monkeypatch.setattr(client.asyncio, "sleep", lambda seconds: sleep(waits.append(seconds) or 0))
+    waits, sleep = [], engine.asyncio.sleep
+    monkeypatch.setattr(engine.asyncio, "sleep", lambda seconds: sleep(waits.append(seconds) or 0))
     double.intercept = lambda *_: (
         error(429, headers={"retry-after": "7"}) if len(double.requests) < 5 else None
     )

@@ -101,7 +101,7 @@ def test_a_synthetic_or_damaged_release_is_refused(bench):
     release, out = bench.finish(), bench.root / "out.tar"
     with pytest.raises(Wanting, match="Add --synthetic"):
         publish(release, archive=out)
-    with pytest.raises(CcfqaError, match="inside the release"):
+    with pytest.raises(CcfqaError, match="inside a release"):
         publish(release, archive=release / "out.tar", synthetic=True)
     (release / "extra").touch()
     with pytest.raises(Wanting, match="extra does not belong"):

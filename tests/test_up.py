@@ -131,6 +131,15 @@ def test_the_publish_deployment_packs_the_newest_release(ours):
     assert "1.0.0/test.jsonl" in zipfile.ZipFile(ours.root / "out/release.zip").namelist()
 
 
+def test_the_evaluate_deployment_asks_judges_and_scores(ours, double):
+    ours.finish()
+    served = {"model": "tiny", "url": double.url}
+    run_to_its_end(ours, "evaluate-ccfqa", job=served, judge=served)
+    (scores,) = [each["data"] for each in prefect(ours, "artifacts/filter") if each["key"] == "scores"]
+    assert "| QA | 1 |" in scores and len(double.asked("judge")) == 1
+    assert (ours.root / "responses/tiny-1.0.0-test.html").exists()
+
+
 def test_everything_listens_on_loopback_only_and_strangers_cannot_sign_up(ours):
     listening = [
         c.laddr for p in descendants(ours.process) for c in p.net_connections() if c.status == "LISTEN"

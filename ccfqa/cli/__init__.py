@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from ccfqa.cli import building, files, releases, speakers
+from ccfqa.cli import building, evaluating, files, releases, speakers, sqa
 from ccfqa.cli.options import choose_workspace
 from ccfqa.errors import CcfqaError
 
@@ -20,9 +20,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (building, files, releases):
+for module in (building, files, releases, evaluating):
     app.add_typer(module.app)
 app.add_typer(speakers.app, name="speakers")
+app.add_typer(sqa.app, name="sqa")
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ from ccfqa.ledger.store import Ledger
 from ccfqa.records import Role
 from ccfqa.services.process import free_ports
 from ccfqa.sources import formats
+from ccfqa.speech import espeak
 from ccfqa.stages import people
 from ccfqa.stages.build import Build
 from ccfqa.workspace import Workspace
@@ -28,7 +29,7 @@ def create(root: Path, sources: Sequence[Path], items: int, model: str, llm: boo
     for source in sources:
         formats.detect(source)
     if sources:
-        voice.require_espeak()
+        espeak.program()
     ledger = root / "data/ledger.sqlite"
     if root.is_file() or (
         root.exists() and any(root.iterdir()) and not (ledger.exists() and Ledger(ledger).note("synthetic"))

@@ -1,6 +1,7 @@
 """What is asked of an LLM."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -38,7 +39,7 @@ class Request(Generic[R_co]):
         return {
             "messages": [
                 {"role": "system", "content": f"{self.instructions}{self.particulars}\n\n{ONLY_DATA}"},
-                {"role": "user", "content": json.dumps(self.data, ensure_ascii=False)},
+                {"role": "user", "content": _inert(json.dumps(self.data, ensure_ascii=False))},
             ],
             "response_format": {"type": "json_schema", "json_schema": schema},
         }
@@ -49,6 +50,11 @@ class Failure:
     """The model cannot answer this one request."""
 
     why: str
+
+
+def _inert(data: str) -> str:
+    """The same JSON, with nothing that a server's tokeniser could take for the end of a turn."""
+    return re.sub(r"<|\[(?=/?[A-Z_]+\])", lambda found: f"\\u{ord(found[0]):04x}", data)
 
 
 @cache

@@ -11,15 +11,15 @@ from typing import BinaryIO
 
 from ccfqa.errors import CcfqaError
 from ccfqa.files import replacing
+from ccfqa.release.layout import require_outside
 
 SUFFIXES = (".tar", ".tar.gz", ".tgz", ".zip")
 
 
-def check_place(folder: Path, path: Path) -> None:
+def check_place(path: Path) -> None:
     if not path.name.lower().endswith(SUFFIXES):
         raise CcfqaError(f"The name of the archive {path} has to end in one of {', '.join(SUFFIXES)}.")
-    if path.resolve().is_relative_to(folder.resolve()):
-        raise CcfqaError(f"{path} is inside the release, which never changes. Name another place.")
+    require_outside(path)
 
 
 def pack(folder: Path, names: Sequence[str], top: str, path: Path) -> None:

@@ -46,6 +46,13 @@ def read_checksums(folder: Path) -> dict[str, str]:
     return {name: sha256 for sha256, _, name in (line.partition("  ") for line in lines)}
 
 
+def require_outside(path: Path) -> None:
+    if any(
+        (folder / MANIFEST).exists() and (folder / CHECKSUMS).exists() for folder in path.resolve().parents
+    ):
+        raise CcfqaError(f"{path} is inside a release, which never changes. Name another place.")
+
+
 def revocation(folder: Path) -> Path:
     """Beside the release, whose own bytes never change."""
     return folder.with_name(f"{folder.name}.REVOKED")

@@ -25,7 +25,7 @@ def publish(
             "Name either a repository on the hub (--repo OWNER/NAME) or a file (--archive FILE)."
         )
     if archive:
-        archives.check_place(folder, archive)
+        archives.check_place(archive)
     else:
         hub.check_name(str(repository))
     manifest = require_whole(folder)

@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from ccfqa.errors import CcfqaError
 from ccfqa.files import write_atomically
-from ccfqa.release.layout import MANIFEST
+from ccfqa.release.layout import require_outside
 
 Chart = dict[str, Any]
 """A Plotly figure, in its JSON form."""
@@ -28,8 +28,7 @@ _templates.filters["data"] = lambda value: Markup(msgspec.json.encode(value).dec
 
 
 def write(path: Path, template: str, **values: object) -> Path:
-    if any((folder / MANIFEST).exists() for folder in path.resolve().parents):
-        raise CcfqaError(f"{path} is inside a release, which never changes. Name another place for the page.")
+    require_outside(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise CcfqaError(f"The name of the page {path} has to end in .html.")
     page = _templates.get_template(template).render(plotly=Markup(get_plotlyjs()), **values)
@@ -53,6 +52,9 @@ def bars(values: Mapping[str, float | None], name: str = "", color: object = BLU
 
 def bar_chart(traces: Sequence[Chart], xaxis: Mapping[str, object] | None = None, **layout: object) -> Chart:
     rows = len(traces[0]["y"]) if traces else 0
-    axes = {"xaxis": dict(xaxis or {}), "yaxis": {"range": [rows - 0.5, -0.5], "type": "category", "dtick": 1}}
+    axes = {
+        "xaxis": dict(xaxis or {}),
+        "yaxis": {"range": [rows - 0.5, -0.5], "type": "category", "dtick": 1},
+    }
     height = 70 + 24 * rows + 30 * (len(traces) > 1)
     return {"data": traces, "layout": {"height": height, "barmode": "stack", **axes, **layout}}

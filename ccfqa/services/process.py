@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 import httpx
 
@@ -50,15 +51,7 @@ class Service:
     def start(self) -> None:
         self.log.parent.mkdir(exist_ok=True)
         with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", leash.__file__, *self.command],
-                env={**self.env, **NO_TELEMETRY},
-                cwd=self.folder,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+            self._process = leashed(self.command, self.env, self.folder, log)
 
     def trim_log(self) -> None:
         """Label Studio logs every request, for weeks. The file stays open, so it is copied and emptied."""
@@ -78,6 +71,24 @@ class Service:
         if self._process and self._process.stdin:
             self._process.stdin.close()
             self._process.wait()
+
+
+def leashed(
+    command: Sequence[str | Path],
+    env: Mapping[str, str],
+    folder: Path,
+    output: IO[bytes] | int = subprocess.PIPE,
+) -> subprocess.Popen[bytes]:
+    """A process that ends when its standard input is closed, as it is when this one ends."""
+    return subprocess.Popen(
+        [sys.executable, "-I", leash.__file__, *command],
+        env={**env, **NO_TELEMETRY},
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
 
 
 def is_free(port: int) -> bool:

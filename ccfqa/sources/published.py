@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ccfqa.errors import Wanting
-from ccfqa.files import JSON_ERRORS, numbered_lines
+from ccfqa.files import JSON_ERRORS, json_fields, numbered_lines
 from ccfqa.languages import PIVOT, Language
 from ccfqa.records import Candidate, Wording
 
@@ -31,7 +31,7 @@ class Row(msgspec.Struct):
 
 
 def decode(line: bytes) -> Row:
-    fields = msgspec.json.decode(line, type=dict[str, object])
+    fields = json_fields(line)
     cells = {key: value for key, value in fields.items() if isinstance(value, dict) and "question" in value}
     if PIVOT not in cells:
         raise ValueError(f'it has no "{PIVOT}" question')

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ccfqa.errors import Wanting
-from ccfqa.files import JSON_ERRORS, digest, read_text
+from ccfqa.files import JSON_ERRORS, digest, json_fields, read_text
 from ccfqa.languages import PIVOT, Language, language_code
 from ccfqa.records import Candidate, Dropped, Reason, Wording
 
@@ -29,8 +29,7 @@ Lines = Iterator[tuple[int, list[str]]]
 
 
 def parse(line: bytes, languages: Mapping[str, Language]) -> Candidate:
-    row = msgspec.json.decode(line, type=dict[str, object])
-    return _candidate({_column(key): value for key, value in row.items()}, languages)
+    return _candidate({_column(key): value for key, value in json_fields(line).items()}, languages)
 
 
 def read(path: Path, languages: Mapping[str, Language]) -> Iterator[Candidate | Dropped]:

@@ -1,6 +1,7 @@
 """Decodes whatever browsers, phones and editors save, and writes the WAV that a release holds."""
 
 import io
+import wave
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,13 +65,37 @@ def decode(content: bytes) -> Audio:
     return Audio(_resample(mono, rate), _share_clipped(mono), suffix)
 
 
+def to_wav(samples: Samples) -> bytes:
+    with io.BytesIO() as buffer:
+        with wave.open(buffer, "wb") as file:
+            file.setparams((1, 2, RATE, 0, "NONE", ""))
+            file.writeframes((samples * 32768).round().clip(-32768, 32767).astype("<i2").tobytes())
+        return buffer.getvalue()
+
+
+def load(path: Path) -> Samples:
+    try:
+        return decode(read_file(path)).samples
+    except Unreadable as error:
+        raise type(error)(f"{path}: {error}" if path.is_file() else f"{path} does not exist.") from error
+
+
+def seconds(path: Path) -> float:
+    """From the header, where it is a plain WAV's."""
+    try:
+        with wave.open(str(path)) as file:
+            return float(file.getnframes() / file.getframerate())
+    except (wave.Error, EOFError, OSError):
+        return len(load(path)) / RATE
+
+
 def _channels(container: av.container.InputContainer) -> tuple[Samples, int]:
     to_float = av.AudioResampler(format="fltp")
-    parts, seconds, rate = [], 0.0, RATE
+    parts, length, rate = [], 0.0, RATE
     for frame in container.decode(container.streams.audio[0]):
         rate = frame.sample_rate
-        seconds += frame.samples / rate
-        if seconds > MAX_SECONDS:
+        length += frame.samples / rate
+        if length > MAX_SECONDS:
             raise TooLong(f"The recording is longer than {MAX_SECONDS} seconds.")
         parts += [each.to_ndarray() for each in to_float.resample(frame)]
     return np.concatenate(parts, axis=1, dtype=np.float32), rate

@@ -37,7 +37,9 @@ class Decoder:
         return [*self._tokenizer.encoding.encode_ordinary(text)[: MAX_TOKENS - 1], self._tokenizer.eot]
 
     @torch.inference_mode()
-    def transcribe(self, memory: Memory, languages: Sequence[str], scripts: Sequence[str]) -> list[str]:
+    def transcribe(
+        self, memory: Memory, languages: Sequence[str], scripts: Sequence[str], spare: int = 24
+    ) -> list[str]:
         """Exactly what greedy decoding gives, in fewer passes.
 
         The script is no prompt, only a guess at the next tokens. One pass checks the whole guess, and a
@@ -47,7 +49,7 @@ class Decoder:
         guesses = [self.tokens(script) for script in scripts]
         heard: list[list[int]] = [[] for _ in scripts]
         # Enough for a sentence read twice; a longer transcript is a loop.
-        limits = [min(MAX_TOKENS, 2 * len(guess) + 24) for guess in guesses]
+        limits = [min(MAX_TOKENS, 2 * len(guess) + spare) for guess in guesses]
         active = list(range(len(scripts)))
         while active:
             drafts = [

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ccfqa.errors import Wanting
-from ccfqa.files import JSON_ERRORS, numbered_lines
+from ccfqa.files import JSON_ERRORS, json_fields, numbered_lines
 from ccfqa.languages import Language, language_code
 from ccfqa.records import Verdict
 from ccfqa.speech.audio import read_file
@@ -17,10 +17,11 @@ MAX_SCRIPT = 1000
 
 
 class Entry(msgspec.Struct):
-    id: str | int
     audio: str
     lang: str
     text: str
+    id: str | int | None = None
+    translations: dict[str, str] = {}
 
 
 class Result(msgspec.Struct):
@@ -38,14 +39,13 @@ def read(path: Path, languages: Mapping[str, Language]) -> list[Entry]:
     entries = []
     for number, line in numbered_lines(path):
         try:
-            fields = msgspec.json.decode(line, type=dict[str, object])
-            entry = msgspec.convert({key.strip().lower(): value for key, value in fields.items()}, Entry)
+            entry = msgspec.convert(json_fields(line), Entry)
             if not any(map(str.isalnum, entry.text)) or len(entry.text) > MAX_SCRIPT:
                 raise ValueError(f"its text has to have words, and at most {MAX_SCRIPT} characters")
             audio = entry.audio.strip().replace("\\", "/")
-            entries.append(
-                Entry(entry.id, str(path.parent / audio), language_code(entry.lang, languages), entry.text)
-            )
+            entry.audio, entry.lang = str(path.parent / audio), language_code(entry.lang, languages)
+            entry.translations = {language_code(k, languages): v for k, v in entry.translations.items()}
+            entries.append(entry)
         except (*JSON_ERRORS, ValueError) as error:
             raise Wanting(
                 f"{path}, line {number}: {error}. Each line is {{id, audio, lang, text}}."
@@ -73,5 +73,11 @@ def check(
             )
             transcript = evidence.recognised.transcript
             yield Result(
-                entry.id, verdict, reason, transcript, evidence.error_rate, evidence.wer, evidence.cer
+                entry.audio if entry.id is None else entry.id,
+                verdict,
+                reason,
+                transcript,
+                evidence.error_rate,
+                evidence.wer,
+                evidence.cer,
             )

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from rapidfuzz.distance import Postfix, Prefix
 from whisper.tokenizer import get_tokenizer
 
+from ccfqa.languages import Language
 from ccfqa.records import Difference, Recognised
 from ccfqa.speech import loading
+from ccfqa.speech.audio import Samples
 from ccfqa.speech.compare import stretches, with_script_in
 from ccfqa.speech.decoding import Decoder, Scored
 from ccfqa.speech.gate import Clip
@@ -17,6 +19,7 @@ from ccfqa.speech.network import FULL_WINDOW, Memory, Network, window_for
 from ccfqa.speech.precision import Precision
 
 WEIGHED = 4
+UNSCRIPTED_TOKENS = 200
 
 
 class Recognizer:
@@ -37,6 +40,11 @@ class Recognizer:
                 memory = self.network.encode([clips[n].samples for n in batch], window)
                 found.update(zip(batch, self.weigh(memory, [clips[n] for n in batch]), strict=True))
         return [found[n] for n in range(len(clips))]
+
+    def transcribe(self, samples: Samples, language: Language) -> str:
+        """With no script to go by, the whole window is worth its time."""
+        memory = self.network.encode([samples], FULL_WINDOW)
+        return self.decoder.transcribe(memory, [language.whisper], [""], UNSCRIPTED_TOKENS)[0].strip()
 
     def weigh(self, memory: Memory, clips: Sequence[Clip]) -> list[Recognised]:
         languages = [clip.language.whisper for clip in clips]

@@ -13,14 +13,18 @@ from ccfqa.languages import Language
 FILES = ["config.json", "generation_config.json", "model.safetensors"]
 
 
+def repository_of(model: str) -> str:
+    size = {"turbo": "large-v3-turbo", "large": "large-v3"}.get(model, model)
+    return model if "/" in model else f"openai/whisper-{size}"
+
+
 def fetch(model: str, name: str, root: Path) -> Path:
     """One of a model's files. `model` is a size, a repository, or a folder relative to `root`."""
     if (folder := root / Path(model).expanduser()).is_dir():
         if not (folder / name).is_file():
             raise CcfqaError(f"{folder} has no {name}. A Whisper folder holds {', '.join(FILES)}.")
         return folder / name
-    size = {"turbo": "large-v3-turbo", "large": "large-v3"}.get(model, model)
-    repository = model if "/" in model else f"openai/whisper-{size}"
+    repository = repository_of(model)
     try:
         cached = huggingface_hub.try_to_load_from_cache(repository, name)
         return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, name))

@@ -1,0 +1,1 @@
+"""Asking a model a benchmark's questions, and scoring what it says."""
