@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo up test lint bench screenshots lock
+.PHONY: install demo up test lint bench rehearse screenshots lock
 
 install: .venv/.installed
 
@@ -31,6 +31,9 @@ lint: install
 bench: install
 	$(BIN)/pip install --quiet --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks
+
+rehearse: install
+	$(BIN)/python -m rehearsal $(OPTIONS)
 
 screenshots: install
 	CCFQA_SCREENSHOTS=docs/images $(BIN)/pytest -m browser

@@ -2,7 +2,19 @@ import importlib
 import os
 import sys
 
-NAMES = ["text", "selection", "gate", "speed", "latency", "release", "scoring", "asking", "sqa", "gpu"]
+NAMES = [
+    "text",
+    "selection",
+    "gate",
+    "speed",
+    "latency",
+    "release",
+    "scale",
+    "scoring",
+    "asking",
+    "sqa",
+    "gpu",
+]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

@@ -14,7 +14,7 @@ from ccfqa.speech.gate import Clip
 from ccfqa.speech.recognizer import Recognizer
 
 CLIPS = 14_400
-CHUNK = 2048
+CHUNK = 4096
 # Random weights never stop and never follow the script, so every clip takes this many passes.
 TOKENS = 20
 SCRIPT = "who was the first person to walk on the moon"

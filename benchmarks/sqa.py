@@ -18,7 +18,9 @@ def step_at_full_size():
     """On random weights and input, with the optimiser and precision that training uses."""
     paper = Sqa(encoder=weights.repository_of(Sqa().encoder))
     model = loading.untrained(paper, "cuda").train()
-    optimiser = torch.optim.AdamW([each for each in model.parameters() if each.requires_grad], 1e-4, fused=True)
+    optimiser = torch.optim.AdamW(
+        [each for each in model.parameters() if each.requires_grad], 1e-4, fused=True
+    )
     features = torch.randn(paper.batch, 128, 3000, device="cuda")
     tokens = torch.randint(256_000, (paper.batch, PROMPT + TARGET), device="cuda")
     labels, seconds = tokens.clone(), []
@@ -33,7 +35,8 @@ def step_at_full_size():
         torch.cuda.synchronize()
         seconds.append(time.perf_counter() - started)
     print(
-        f"{torch.cuda.get_device_name()}: a step of {paper.batch} clips and {TARGET} target tokens each takes "
+        f"{torch.cuda.get_device_name()}: a step of {paper.batch} clips and {TARGET} target tokens "
+        f"each takes "
         f"{statistics.median(seconds[2:]):.2f} s and {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB "
         f"(loss {loss.item():.1f})"
     )

@@ -18,6 +18,7 @@ import msgspec
 from ccfqa.errors import CcfqaError, Wanting
 
 MAX_LINE_BYTES = 1 << 20
+MAX_TEXT_BYTES = 200_000_000
 JSON_ERRORS = (msgspec.MsgspecError, UnicodeDecodeError, RecursionError)
 
 
@@ -36,8 +37,10 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
         raise CcfqaError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
     try:
+        if path.stat().st_size > most_bytes:
+            raise Wanting(f"{path} is over the limit of {most_bytes // 10**6} MB.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise Wanting(f"{path} is not UTF-8 text. Save it as UTF-8.") from error

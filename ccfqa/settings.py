@@ -3,10 +3,12 @@
 import difflib
 import json
 import math
+import os
 import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -24,14 +26,26 @@ from ccfqa.files import read_text
 from ccfqa.languages import LANGUAGES, PIVOT, Language
 from ccfqa.records import Split
 
+MAX_BYTES = 1_000_000
 
-def _url(value: str) -> str:
+
+def checked_url(value: str) -> str:
     if value and not value.startswith(("http://", "https://")):
         raise ValueError("it has to start with http:// or https://")
+    if "@" in urlsplit(value).netloc:
+        raise ValueError("it holds a password, which logs would show. Give keys as secrets instead")
     return value.rstrip("/")
 
 
-Url = Annotated[str, AfterValidator(_url)]
+def url_from(variable: str, otherwise: str) -> str:
+    """The environment overrides a setting."""
+    try:
+        return checked_url(os.environ.get(variable, "")) or otherwise
+    except ValueError as error:
+        raise CcfqaError(f"{variable}: {error}.") from None
+
+
+Url = Annotated[str, AfterValidator(checked_url)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Code = Annotated[str, Field(pattern=r"^[a-z]{2,8}$")]
@@ -277,7 +291,9 @@ EXAMPLES = {"spoken": list(LANGUAGES), "pass_below": 0.4, "rerecord_above": 0.8}
 
 def load(path: Path) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(read_text(path)))
+        return Settings.model_validate(tomllib.loads(read_text(path, MAX_BYTES)))
+    except RecursionError:
+        raise CcfqaError(f"{path} is nested too deeply to be settings.") from None
     except tomllib.TOMLDecodeError as error:
         raise CcfqaError(f"{path} is not valid TOML: {error}.") from error
     except ValidationError as error:

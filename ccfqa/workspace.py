@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from ccfqa import settings
 from ccfqa.errors import CcfqaError
-from ccfqa.files import read_text, write_atomically
+from ccfqa.files import digest, read_text, write_atomically
 
 SECRETS_TEMPLATE = b"""\
 # Only you can read this file. A variable in the environment overrides the same one here.
@@ -81,6 +81,8 @@ class Workspace:
         files = []
         for name in self.settings.benchmark.sources:
             path = self.root / Path(name).expanduser()
+            if not path.exists() and self.brought_along(name).exists():
+                path = self.brought_along(name)
             if path.is_dir():
                 files += sorted(p for p in path.iterdir() if p.is_file() and p.name[0] not in ".~")
             elif path.exists():
@@ -88,6 +90,10 @@ class Workspace:
             else:
                 raise CcfqaError(f"The source {path} does not exist. Mend benchmark.sources in ccfqa.toml.")
         return list(dict.fromkeys(files))
+
+    def brought_along(self, source: str) -> Path:
+        """Where a backup keeps a source that lay outside the workspace."""
+        return self.root / "data/elsewhere" / digest(source)[:8] / Path(source).name
 
     def release(self, version: str = "") -> Path:
         """The newest, unless a version is named."""
@@ -122,7 +128,7 @@ class Workspace:
 
     @property
     def teams_prefect(self) -> str:
-        url = (os.environ.get("PREFECT_API_URL") or self.settings.services.prefect_url).rstrip("/")
+        url = settings.url_from("PREFECT_API_URL", self.settings.services.prefect_url)
         # People set the variable to reach our own server with Prefect's command line.
         return "" if url.replace("//localhost:", "//127.0.0.1:") == self._own_prefect else url
 
@@ -132,7 +138,7 @@ class Workspace:
 
     @property
     def teams_studio(self) -> str:
-        return (os.environ.get("LABEL_STUDIO_URL") or self.settings.services.label_studio_url).rstrip("/")
+        return settings.url_from("LABEL_STUDIO_URL", self.settings.services.label_studio_url)
 
     @property
     def prefect_api(self) -> str:

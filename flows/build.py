@@ -44,7 +44,7 @@ def build_ccfqa(workspace: str) -> str:
             complete = freeze.is_due(build)
             if exchange(build, queues, everything=complete) and complete and freeze.is_due(build):
                 release = freeze_release(build)
-                progress.update(now=True)
+                progress.finish()
                 return release
             select.watch_supply(build)
             progress.update()

@@ -2,11 +2,15 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+import httpx
 from prefect import Flow, get_client
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.deployments.runner import DeploymentApplyError
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
@@ -18,23 +22,44 @@ from flows.publish import publish_ccfqa
 from flows.train import train_llm_sqa
 
 FLOWS: list[Flow[..., Any]] = [build_ccfqa, publish_ccfqa, evaluate_ccfqa, train_llm_sqa]
+WATCH_SECONDS = 5
 
 
 async def serve(workspace: Workspace) -> None:
     runner = Runner(name="ccfqa", query_seconds=1, pause_on_shutdown=False)
-    deployment, *_ = [
+    deployment = await _deploy(runner, workspace)
+    if not workspace.is_running("build"):
+        await _close_abandoned_runs(deployment)
+    with workspace.alone("serve", f"{workspace.root} is already being served."):
+        watch = asyncio.create_task(_deploy_again_if_lost(runner, workspace, deployment))
+        await runner.start()
+        watch.cancel()
+
+
+async def _deploy(runner: Runner, workspace: Workspace) -> UUID:
+    """Returns the build's deployment."""
+    deployments = [
         await runner.aadd_flow(
             flow,
             name=workspace.settings.services.deployment,
             parameters={"workspace": str(workspace.root)},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for flow in FLOWS
+        for flow in reversed(FLOWS)
     ]
-    if not workspace.is_running("build"):
-        await _close_abandoned_runs(deployment)
-    with workspace.alone("serve", f"{workspace.root} is already being served."):
-        await runner.start()
+    return deployments[-1]
+
+
+async def _deploy_again_if_lost(runner: Runner, workspace: Workspace, deployment: UUID) -> None:
+    """Prefect's database is only a view, and may come back empty."""
+    async with get_client() as client:
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            with suppress(httpx.HTTPError, DeploymentApplyError):
+                try:
+                    await client.read_deployment(deployment)
+                except ObjectNotFound:
+                    deployment = await _deploy(runner, workspace)
 
 
 async def _close_abandoned_runs(deployment: UUID) -> None:

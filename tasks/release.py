@@ -2,8 +2,11 @@
 
 import json
 import logging
+import threading
 import time
+from contextvars import copy_context
 from pathlib import Path
+from typing import Any
 
 from prefect import get_client, get_run_logger
 from prefect.artifacts import create_progress_artifact, create_table_artifact, update_progress_artifact
@@ -18,14 +21,12 @@ from tasks.base import stage
 log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 5
+PATIENCE_SECONDS = 10
 
 
 @stage("freeze")
 def freeze_release(build: Build) -> str:
-    folder = freeze.freeze(build)
-    rows = [{"source rows": name, "count": count} for name, count in status(build).rows.items()]
-    create_table_artifact(rows, key="source-rows", description=f"Release {folder.name}")
-    return str(folder)
+    return str(freeze.freeze(build))
 
 
 @stage("publish")
@@ -40,26 +41,52 @@ def publish_release(
 
 
 class Progress:
-    """Two artifacts, updated in place: a progress bar, and the report's headline figures."""
+    """Two artifacts, updated in place: a progress bar, and the report's headline figures.
+
+    Prefect is only a view. They are sent from a thread, so that no speaker waits while it is away.
+    """
 
     def __init__(self, build: Build) -> None:
         self._build = build
-        self._bar = create_progress_artifact(0, key="progress")
-        self._figures = create_table_artifact([], key="figures", description="As in `ccfqa report`")
+        self._artifacts: Any = None
         self._shown = (-1, 0.0)
+        self._sending: threading.Thread | None = None
 
-    def update(self, now: bool = False) -> None:
+    def update(self) -> None:
         facts, at = self._shown
         board = self._build.board()
-        if board.facts == facts or not (now or time.monotonic() - at > REFRESH_SECONDS):
-            return
-        self._shown = board.facts, time.monotonic()
-        standing = status(self._build)
-        waits = "".join(f"\n- {wait.cells} × {wait.what}: {wait.who}" for wait in standing.waiting_for)
-        figures = json.dumps([{"figure": name, "value": value} for name, value in standing.figures.items()])
+        if board.facts != facts and time.monotonic() - at > REFRESH_SECONDS and not self._is_sending():
+            self._shown = board.facts, time.monotonic()
+            self._sending = threading.Thread(target=copy_context().run, args=[self._send], daemon=True)
+            self._sending.start()
+
+    def finish(self) -> None:
+        if not self._is_sending(PATIENCE_SECONDS):
+            self._send(last=True)
+
+    def _is_sending(self, after_seconds: float = 0) -> bool:
+        if self._sending:
+            self._sending.join(after_seconds)
+        return bool(self._sending and self._sending.is_alive())
+
+    def _send(self, last: bool = False) -> None:
         try:
-            update_progress_artifact(self._bar, standing.percent, f"{standing.headline}\n{waits}")  # type: ignore[arg-type]
+            now = status(self._build)
+            waits = "".join(f"\n- {wait.cells} × {wait.what}: {wait.who}" for wait in now.waiting_for)
+            figures = json.dumps([{"figure": name, "value": value} for name, value in now.figures.items()])
+            self._artifacts = self._artifacts or (
+                create_progress_artifact(0, key="progress"),
+                create_table_artifact([], key="figures", description="As in `ccfqa report`"),
+            )
+            bar, table = self._artifacts
+            update_progress_artifact(bar, now.percent, f"{now.headline}\n{waits}")
             with get_client(sync_client=True) as client:
-                client.update_artifact(self._figures, ArtifactUpdate(data=figures))  # type: ignore[arg-type]
-        except Exception as error:  # Prefect is only a view: a build goes on without it.
+                client.update_artifact(table, ArtifactUpdate(data=figures))
+            if last:
+                rows = [{"source rows": name, "count": count} for name, count in now.rows.items()]
+                create_table_artifact(
+                    rows, key="source-rows", description=f"Release {now.releases[-1].version}"
+                )
+        except Exception as error:
+            self._artifacts = None  # Its database may have been lost.
             log.warning("Prefect did not take the progress update: %s", error)

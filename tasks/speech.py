@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from ccfqa.errors import CcfqaError
+from ccfqa.speech import scripted
 from ccfqa.speech.gate import Heard, Reading, Recognition, hear
 from ccfqa.stages import gate
 from ccfqa.stages.build import Build
@@ -19,6 +20,8 @@ _one_at_a_time = threading.Lock()
 
 @cache
 def _recognizer(model: str, root: Path) -> Recognition:
+    if model == scripted.NAME:
+        return scripted.Scripted()
     from ccfqa.speech.recognizer import Recognizer
 
     return Recognizer(model, root)

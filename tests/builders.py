@@ -78,10 +78,10 @@ def wav(samples, rate=16000, channels=1):
         return buffer.getvalue()
 
 
-def utterance(level=0.2, seconds=1.0, rate=16000, pause=0.5):
+def utterance(level=0.2, seconds=1.0, rate=16000, pause=0.5, pitch=220):
     """Sound with the shape of speech: syllables between two pauses. No two are the same."""
     at = np.arange(int(seconds * rate)) / rate
-    voice = level * np.sin(2 * np.pi * 220 * at) * (0.6 + 0.4 * np.sin(2 * np.pi * 4 * at))
+    voice = level * np.sin(2 * np.pi * pitch * at) * (0.6 + 0.4 * np.sin(2 * np.pi * 4 * at))
     voice = np.pad(voice, int(pause * rate))
     return (voice + np.random.default_rng(next(_serial)).normal(0, 5e-5, len(voice))).astype(np.float32)
 

@@ -84,6 +84,7 @@ class Double(Loopback):
     def respond(self, method, path, headers, content):
         self.keys.add(headers.get("authorization"))
         if method == "POST":
+            assert headers["content-type"] == "application/json"
             return self._complete(json.loads(content))
         self.fetched.append(path)
         data = [{"id": name, "object": "model", "shutdown_date": day} for name, day in self.models.items()]

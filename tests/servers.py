@@ -12,6 +12,11 @@ from ccfqa.demo.setup import PORTS
 from ccfqa.services.process import free_ports
 from tests.builders import CCFQA, cli, until
 
+ROLES = {
+    "leash.py": None, "spawn_main": "flow", "flows.serve": "deployments", "ccfqa.recorder": "recorder",
+    "label-studio start": "Label Studio", "prefect server start": "Prefect",
+}  # fmt: skip
+
 
 def ports():
     return dict(zip(PORTS, free_ports(3), strict=True)) | {"poll_seconds": 0.3}
@@ -38,7 +43,8 @@ def started(log, *arguments, cwd=None, env=None):
     finally:
         process.send_signal(signal.SIGINT)
         process.wait(60)
-        print(log.read_text())
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            print(log.read_text())
 
 
 @contextmanager
@@ -54,6 +60,16 @@ def up(root, **options):
 
 def descendants(process):
     return psutil.Process(process.pid).children(recursive=True)
+
+
+def role(process):
+    """Which of a workspace's processes it is, if any."""
+    with suppress(psutil.NoSuchProcess):
+        command = " ".join(process.cmdline())
+        for word, name in ROLES.items():
+            if word in command:
+                return name
+    return None
 
 
 def all_gone(processes):

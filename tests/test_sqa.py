@@ -24,16 +24,27 @@ TESTED = "Who painted the ceiling of the Sistine Chapel?"
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
-    sizes = {"encoder_layers": 1, "decoder_layers": 1, "encoder_attention_heads": 1, "decoder_attention_heads": 1}
+    sizes = {
+        "encoder_layers": 1,
+        "decoder_layers": 1,
+        "encoder_attention_heads": 1,
+        "decoder_attention_heads": 1,
+    }
     whisper = transformers.WhisperConfig(d_model=16, encoder_ffn_dim=16, decoder_ffn_dim=16, **sizes)
     transformers.WhisperModel(whisper).save_pretrained(folder / "whisper")
     letters = ["<end>", *sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())]
     bytewise = tokenizers.Tokenizer(tokenizers.models.BPE({each: at for at, each in enumerate(letters)}, []))
     bytewise.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
     bytewise.decoder = tokenizers.decoders.ByteLevel()
-    transformers.PreTrainedTokenizerFast(tokenizer_object=bytewise, eos_token="<end>").save_pretrained(folder / "llm")
+    transformers.PreTrainedTokenizerFast(tokenizer_object=bytewise, eos_token="<end>").save_pretrained(
+        folder / "llm"
+    )
     llm = transformers.LlamaConfig(
-        vocab_size=len(letters), hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=1
+        vocab_size=len(letters),
+        hidden_size=16,
+        intermediate_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=1,
     )
     transformers.LlamaForCausalLM(llm).save_pretrained(folder / "llm")
     return {"encoder": str(folder / "whisper"), "llm": str(folder / "llm")}
@@ -44,11 +55,23 @@ def small(root, models, benchmark=None, **sqa):
     if not (root / "speech.jsonl").exists():
         for n in range(6):
             (root / f"{n}.wav").write_bytes(wav(utterance()))
-        lines = [{"audio": f"{n}.wav", "lang": "eng", "text": f"one {n}", "translations": {"fra": f"un {n}"}} for n in range(6)]
-        write_lines(root / "speech.jsonl", [*lines, {"audio": "0.wav", "lang": "eng", "text": TESTED.upper()}])
-        asked = [("Which river runs through Cairo?", "Nile"), (TESTED.lower(), "X"), ("Who painted the Sistine Chapel's ceiling?", "Michelangelo")]
+        lines = [
+            {"audio": f"{n}.wav", "lang": "eng", "text": f"one {n}", "translations": {"fra": f"un {n}"}}
+            for n in range(6)
+        ]
+        write_lines(
+            root / "speech.jsonl", [*lines, {"audio": "0.wav", "lang": "eng", "text": TESTED.upper()}]
+        )
+        asked = [
+            ("Which river runs through Cairo?", "Nile"),
+            (TESTED.lower(), "X"),
+            ("Who painted the Sistine Chapel's ceiling?", "Michelangelo"),
+        ]
         (root / "questions.csv").write_text("question,answer\n" + "".join(f"{q},{a}\n" for q, a in asked))
-        items = [row(n, question=TESTED if n < 2 else None, answer="Michelangelo" if n < 2 else None) for n in range(5)]
+        items = [
+            row(n, question=TESTED if n < 2 else None, answer="Michelangelo" if n < 2 else None)
+            for n in range(5)
+        ]
         items = [each | {"fra": each["fra"] | {"audio": f"{n}.wav"}} for n, each in enumerate(items)]
         write_lines(root / "test.jsonl", items[:1])
         write_lines(root / "valid.jsonl", items[1:])
@@ -75,7 +98,9 @@ def test_the_plan_matches_the_papers_table_3_with_no_network(tmp_path):
 
 
 def test_no_stage_has_a_question_of_the_test_split_or_a_paraphrase_of_one(tmp_path, models):
-    stages = {each.name: (each / layout.EXAMPLES).read_text() for each in training.prepare(small(tmp_path, models))}
+    stages = {
+        each.name: (each / layout.EXAMPLES).read_text() for each in training.prepare(small(tmp_path, models))
+    }
     assert {name: text.count("\n") for name, text in stages.items()} == {
         "recognition": 6, "translation": 6, "answering": 4, "few-shot": 2 * 3 + 4,
     }  # fmt: skip
@@ -92,8 +117,12 @@ def test_the_answer_comes_by_way_of_english_whatever_the_text_holds():
 def test_the_loss_is_on_the_target_only(tmp_path, models):
     shape = layout.located(small(tmp_path, models).settings.sqa, tmp_path)
     processor = loading.Processor(shape, loading.untrained(shape))
-    batch = processor.batch([prompts.recognition(str(tmp_path / "0.wav"), "eng", text) for text in ("a", "b<end>c")])
-    said = [processor.tokenizer.convert_ids_to_tokens(row[row != IGNORED].tolist()) for row in batch["labels"]]
+    batch = processor.batch(
+        [prompts.recognition(str(tmp_path / "0.wav"), "eng", text) for text in ("a", "b<end>c")]
+    )
+    said = [
+        processor.tokenizer.convert_ids_to_tokens(row[row != IGNORED].tolist()) for row in batch["labels"]
+    ]
     assert said == [["a", "<end>"], [*"b<end>c", "<end>"]]
 
 
@@ -103,7 +132,9 @@ def test_frozen_weights_stay_frozen_and_a_checkpoint_has_the_trained_ones_only(t
         trainer = fit.trainer_for(folder, 2)
         before = {name: weight.clone() for name, weight in trainer.model.named_parameters()}
         fit.fit(trainer, folder)
-        changed = {name for name, weight in trainer.model.named_parameters() if not weight.equal(before[name])}
+        changed = {
+            name for name, weight in trainer.model.named_parameters() if not weight.equal(before[name])
+        }
         assert {"lora" if "lora_" in name else name.split(".")[0] for name in weights(folder)} == parts
         assert changed == weights(folder).keys() and not (folder / layout.STEPS).exists()
     assert all(before[name].equal(weight) for name, weight in weights(stages[0]).items())
@@ -127,14 +158,21 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, models):
     resumed, steps = fit.trainer_for(broken, 2), []
     resumed.model.register_forward_hook(lambda *_: steps.append(1))
     fit.fit(resumed, broken)
-    assert len(steps) == 2 and (broken / layout.WEIGHTS).read_bytes() == (second / layout.WEIGHTS).read_bytes()
+    assert (
+        len(steps) == 2 and (broken / layout.WEIGHTS).read_bytes() == (second / layout.WEIGHTS).read_bytes()
+    )
 
 
 def test_two_processes_share_the_examples_and_train_one_model(tmp_path, models, caplog):
     caplog.set_level("INFO", "ccfqa")
     workspace = small(tmp_path, models, processes=2, batch=1)
     first, *_ = training.prepare(workspace)
-    start = {name: weight.clone() for name, weight in loading.pretrained(layout.read_recipe(first).architecture, False).state_dict().items()}
+    start = {
+        name: weight.clone()
+        for name, weight in loading.pretrained(layout.read_recipe(first).architecture, False)
+        .state_dict()
+        .items()
+    }
     training.train_stage(workspace, first)
     # One process alone would take 12 steps over its 6 examples.
     assert "step 6 of 6" in caplog.text and weights(first).keys() == start.keys()
@@ -160,14 +198,18 @@ def test_a_checkpoint_answers_a_clip_and_is_a_model_for_eval(tmp_path, models):
     job = Evaluation(model="data/sqa")
     path, tally = evaluate(job, tmp_path, tmp_path, workspace.settings, {}.get, lambda _: None)
     (french,) = [each for each in map(json.loads, path.open()) if each["tgt_lang"] == "fra"]
-    assert tally.answered == 3 and french["src_audio"] and french["lang_a"] == json.loads(run.stdout)["answer"]
+    assert (
+        tally.answered == 3 and french["src_audio"] and french["lang_a"] == json.loads(run.stdout)["answer"]
+    )
 
 
 @pytest.mark.parametrize("kind", ["GPT2Config", "Gemma2Config", "GPTNeoXConfig"])
 def test_other_llms_get_lora_and_a_gradient(tmp_path, models, kind):
     sizes = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4}
     getattr(transformers, kind)(**sizes).save_pretrained(tmp_path)
-    model = loading.untrained(Architecture(encoder=models["encoder"], llm=str(tmp_path), window=1, layers=1), "cpu")
+    model = loading.untrained(
+        Architecture(encoder=models["encoder"], llm=str(tmp_path), window=1, layers=1), "cpu"
+    )
     tokens = torch.tensor([[1, 2, 3, 4]])
     with torch.autocast("cpu", torch.bfloat16, enabled=loading.dtype() == torch.bfloat16):
         model(torch.randn(1, 80, 100), tokens, tokens.where(tokens > 2, IGNORED))["loss"].backward()

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from ccfqa.cli import building, evaluating, files, releases, speakers, sqa
+from ccfqa.cli import building, care, evaluating, files, releases, speakers, sqa
 from ccfqa.cli.options import choose_workspace
 from ccfqa.errors import CcfqaError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (building, files, releases, evaluating):
+for module in (building, care, files, releases, evaluating):
     app.add_typer(module.app)
 app.add_typer(speakers.app, name="speakers")
 app.add_typer(sqa.app, name="sqa")

@@ -64,7 +64,9 @@ def up(workspace: Where = None) -> None:
         narrate = _narrator(build)
         while True:
             services.keep()
-            narrate()
+            with stack.despite_the_disk():
+                services.revive()
+                narrate()
             time.sleep(0.5)
 
 

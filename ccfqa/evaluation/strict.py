@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import pairwise
 
 import regex
 
@@ -17,6 +16,7 @@ Tokens = tuple[str, ...]
 _MARKS = NUMBER + MONTH + DAY
 _ACCENTS = regex.compile(rf"(?<=[\p{{Latin}}е])\p{{M}}+|[{_MARKS}]")
 _ASIDE = regex.compile(r"\s*[(（][^()（）]*[)）]\s*$")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}ー]+")
 _DIGIT = regex.compile(r"\d")
 
 
@@ -69,11 +69,21 @@ class Strict:
         if not (shared := set(wanted) & set(given)) or (numeric and _misses_a_number(wanted, given)):
             return 0
         if self._by_character and len(wanted) > 1:
-            # A few characters are in most names, so one counts only with its neighbour.
-            paired = {token for pair in set(pairwise(wanted)) & set(pairwise(given)) for token in pair}
-            shared = {token for token in shared if len(token) > 1 or token in paired}
+            in_runs = _in_shared_runs(wanted, given)
+            shared = {token for token in shared if len(token) > 1 or token in in_runs}
         overlap = sum(min(wanted.count(token), given.count(token)) for token in shared)
         return 2 * overlap / (len(wanted) + len(given))
+
+
+def _in_shared_runs(wanted: Tokens, given: Tokens) -> set[str]:
+    """A few characters are in most names, so one counts only with its neighbour, and a kana with two."""
+    pairs, triples = (_runs(wanted, length) & _runs(given, length) for length in (2, 3))
+    telling = (pair for pair in pairs if len(wanted) == 2 or not _KANA.fullmatch("".join(pair)))
+    return {token for run in (*telling, *triples) for token in run}
+
+
+def _runs(tokens: Tokens, length: int) -> set[Tokens]:
+    return {tokens[at : at + length] for at in range(len(tokens) - length + 1)}
 
 
 def _misses_a_number(wanted: Tokens, given: Tokens) -> bool:

@@ -111,6 +111,9 @@ class Ledger:
         rows = self.sql("SELECT name, value FROM notes WHERE name GLOB ?", f"{prefix}*")
         return {name.removeprefix(prefix): msgspec.json.decode(value) for name, value in rows}
 
+    def close(self) -> None:
+        self._db.close()
+
     def copy_to(self, path: Path) -> None:
         """A consistent copy, made while others write."""
         with closing(sqlite3.connect(self.path, timeout=60)) as reader:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import msgspec
 from pydantic import BaseModel, ValidationError
 
 from ccfqa.files import digest
-from ccfqa.llm.engine import Engine, size
+from ccfqa.llm.engine import Engine
 from ccfqa.llm.replies import Replies, Reply
 from ccfqa.llm.request import Failure, Request
 from ccfqa.llm.server import Server
@@ -47,7 +48,7 @@ class Llm:
 
     def estimate(self, request: Request[Any], output_tokens: int) -> float:
         """Dollars, at three bytes a token."""
-        return self._engine.price(size(request.body()) // 3, output_tokens)
+        return self._engine.price(len(msgspec.json.encode(request.body())) // 3, output_tokens)
 
 
 def _parse(request: Request[R], reply: Reply | Failure) -> R | Failure:

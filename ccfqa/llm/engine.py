@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import msgspec
 import openai
-from openai.types.chat import ChatCompletion
 
 from ccfqa.errors import CcfqaError, Outage
+from ccfqa.files import JSON_ERRORS
 from ccfqa.llm.replies import Reply
 from ccfqa.llm.request import Failure
 from ccfqa.llm.server import Server, complete, fatal
@@ -26,6 +26,27 @@ LONGEST_WAIT_SECONDS = 120
 FAILURES_IN_A_ROW = 30
 # Audio is paid for by its length, of which its bytes are a vast overestimate.
 MOST_INPUT_TOKENS = 8000
+
+
+# The little that we read of a reply. The SDK's own models cost a third of a request's time.
+class Message(msgspec.Struct):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class Choice(msgspec.Struct):
+    message: Message
+    finish_reason: str | None = None
+
+
+class Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Completion(msgspec.Struct):
+    choices: list[Choice]
+    usage: Usage | None = None
 
 
 class Engine:
@@ -70,8 +91,9 @@ class Engine:
             raise next((stop for stop in stops if not isinstance(stop, Outage)), stops[0])
 
     async def _fetch(self, client: openai.AsyncOpenAI, body: Body) -> Reply | Failure:
+        encoded = msgspec.json.encode(body)
         longest = body.get("max_completion_tokens") or body.get("max_tokens") or 0
-        most = self.price(min(size(body) // 2, MOST_INPUT_TOKENS), longest)
+        most = self.price(min(len(encoded) // 2, MOST_INPUT_TOKENS), longest)
         if self._committed + most > self._settings.budget:
             raise CcfqaError(
                 f"The LLM budget of ${self._settings.budget:g} is used up. Every reply so far is kept: "
@@ -79,7 +101,7 @@ class Engine:
             )
         self._committed += most
         try:
-            reply = self._reply(await self._complete(client, body))
+            reply = self._reply(await self._complete(client, encoded))
         except openai.APIError as error:
             await self._blame_the_request(client, error)
             return Failure(self.server.describe(error))
@@ -95,7 +117,7 @@ class Engine:
                 raise Outage(f"{self.model.name} fails every request ({self.server.describe(failure)}).")
             return
         try:
-            await self._complete(client, self.body(self._probe))
+            await self._complete(client, msgspec.json.encode(self.body(self._probe)))
         except openai.BadRequestError as error:
             raise CcfqaError(
                 f"{self.model.name} refuses every request ({self.server.describe(error)}). "
@@ -104,13 +126,13 @@ class Engine:
         except openai.APIError as error:
             raise Outage(f"The LLM is not answering ({self.server.describe(error)}).") from None
 
-    async def _complete(self, client: openai.AsyncOpenAI, body: Body) -> ChatCompletion:
+    async def _complete(self, client: openai.AsyncOpenAI, body: bytes) -> bytes:
         attempt = 0
         while True:
             attempt += 1
             wait = BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(0.5, 1)
             try:
-                return await client.post("/chat/completions", body=body, cast_to=ChatCompletion)
+                return await client.post("/chat/completions", content=body, cast_to=bytes)
             except openai.APIError as error:
                 if advice := fatal(error):
                     raise CcfqaError(f"{advice} ({self.server.describe(error)})") from None
@@ -123,19 +145,17 @@ class Engine:
                     raise
             await asyncio.sleep(min(wait, LONGEST_WAIT_SECONDS))
 
-    def _reply(self, completion: ChatCompletion) -> Reply:
-        if not getattr(completion, "choices", None):
-            raise Outage(f"{self.server.name} does not answer as a chat completions API does.")
-        choice, usage = completion.choices[0], completion.usage
+    def _reply(self, content: bytes) -> Reply:
+        try:
+            completion = msgspec.json.decode(content, type=Completion)
+            choice, usage = completion.choices[0], completion.usage or Usage()
+        except (*JSON_ERRORS, IndexError):
+            raise Outage(f"{self.server.name} does not answer as a chat completions API does.") from None
         failure = ""
         if choice.message.refusal:
             failure = f"the model refused: {choice.message.refusal}"
         elif choice.finish_reason in ("length", "content_filter"):
             failure = f"the reply was cut off ({choice.finish_reason})"
-        tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0)
+        tokens = usage.prompt_tokens or 0, usage.completion_tokens or 0
         said = choice.message.content or choice.message.refusal or ""
         return Reply(said, failure, self.model.name, *tokens, self.price(*tokens))
-
-
-def size(body: Body) -> int:
-    return len(msgspec.json.encode(body))

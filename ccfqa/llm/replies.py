@@ -39,6 +39,9 @@ class Replies:
     def put(self, key: str, reply: Reply) -> None:
         self._db.execute("REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)", [key, *reply])
 
+    def copy_to(self, path: Path) -> None:
+        self._db.execute("VACUUM INTO ?", [str(path)])
+
     def usage(self) -> Usage:
         query = "SELECT count(*), total(input_tokens), total(output_tokens), total(dollars) FROM replies"
         with closing(self._db.execute(query)) as cursor:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 import openai
 
 from ccfqa.errors import CcfqaError, Outage
-from ccfqa.settings import LlmSettings, Model
+from ccfqa.settings import LlmSettings, Model, url_from
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ class Server:
 
     @classmethod
     def configured(cls, settings: LlmSettings, key: str) -> "Server | None":
-        base_url = os.environ.get("OPENAI_BASE_URL") or settings.base_url
+        base_url = url_from("OPENAI_BASE_URL", settings.base_url)
         return cls(base_url, key) if settings.enabled and (key or base_url) else None
 
     @property

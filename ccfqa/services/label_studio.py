@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 ADMIN = "admin@ccfqa.invalid"
 REQUIREMENTS = Path(__file__).with_name("label-studio.txt")
 DATABASE = "label_studio.sqlite3"
+COMPLETE = ".complete"
 QUIET = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -29,14 +30,22 @@ QUIET = {
 }
 
 
+def _environment() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ccfqa"
+    return cache / f"label-studio-{file_sha256(REQUIREMENTS)[:8]}-{sys.implementation.cache_tag}"
+
+
+def is_installed() -> bool:
+    return all((_environment() / name).exists() for name in (COMPLETE, "bin/python"))
+
+
 def install() -> Path:
     """The environment, installed on first use and shared by every workspace."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ccfqa"
-    folder = cache / f"label-studio-{file_sha256(REQUIREMENTS)[:8]}-{sys.implementation.cache_tag}"
-    python, done = folder / "bin/python", folder / ".complete"
+    folder = _environment()
+    cache, python = folder.parent, folder / "bin/python"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not (done.exists() and python.exists()):
+        if not is_installed():
             log.info("Installing Label Studio into %s. This takes a minute or two, once.", folder)
             shutil.rmtree(folder, ignore_errors=True)
             installer = [uv.find_uv_bin(), "--quiet"]
@@ -44,7 +53,7 @@ def install() -> Path:
             _run([*installer, "pip", "install", "--python", python, "-r", REQUIREMENTS], cache)
             # Any command migrates an empty database. Starting from a copy saves each workspace half a minute.
             _run([folder / "bin/label-studio", "version", "--data-dir", folder / "empty"], cache)
-            done.touch()
+            (folder / COMPLETE).touch()
     return folder
 
 

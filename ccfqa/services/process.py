@@ -40,14 +40,6 @@ class Service:
     def is_alive(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
-    def require_port(self) -> None:
-        if self.port and not is_free(self.port):
-            setting = f"services.{self.name.lower().replace(' ', '_')}_port"
-            raise CcfqaError(
-                f"Port {self.port}, which {self.name} needs, is in use. "
-                f"Stop what is using it, or set {setting} in ccfqa.toml."
-            )
-
     def start(self) -> None:
         self.log.parent.mkdir(exist_ok=True)
         with self.log.open("ab") as log:
@@ -89,6 +81,15 @@ def leashed(
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
+
+
+def require_port(name: str, port: int) -> None:
+    if not is_free(port):
+        setting = f"services.{name.lower().replace(' ', '_')}_port"
+        raise CcfqaError(
+            f"Port {port}, which {name} needs, is in use. Stop what is using it, "
+            f"or set {setting} in ccfqa.toml."
+        )
 
 
 def is_free(port: int) -> bool:

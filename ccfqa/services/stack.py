@@ -13,14 +13,15 @@ from pathlib import Path
 from ccfqa.errors import CcfqaError, Wanting
 from ccfqa.ledger import backup
 from ccfqa.services import label_studio, leash, prefect
-from ccfqa.services.process import Service, answers, is_free, without_secrets
-from ccfqa.stages import collect
+from ccfqa.services.process import Service, answers, is_free, require_port, without_secrets
+from ccfqa.stages import collect, prepare
 from ccfqa.stages.build import Build
 from ccfqa.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 5
+REVIVE_SECONDS = 30
 PICKED_UP_SECONDS = 120
 
 
@@ -31,15 +32,31 @@ def recorder(workspace: Workspace) -> Service:
     return Service("Recorder", command, without_secrets(), workspace.runtime, lambda: answers(health), port)
 
 
+@contextmanager
+def despite_the_disk() -> Iterator[None]:
+    """The servers stay up through a full disk, so that all goes on once there is room."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        log.warning("Cannot write to the workspace: %s. Is the disk full?", error)
+        time.sleep(1)
+
+
 class Stack:
     def __init__(self, build: Build, services: list[Service]) -> None:
         self.build = build
         self._services = services
         self._restarted = 0.0
         self._backed_up = (0.0, 0)
+        self._revived = (time.monotonic(), 0, 0)
 
     def keep(self) -> None:
         """One round of housekeeping, which goes on whether or not a build is running."""
+        for chore in (self._restart, self._collect, self._back_up, self._trim_logs):
+            with despite_the_disk():
+                chore()
+
+    def _restart(self) -> None:
         for service in self._services:
             if not service.is_alive and time.monotonic() - self._restarted > RESTART_SECONDS:
                 log.warning(
@@ -47,13 +64,24 @@ class Stack:
                 )
                 self._restarted = time.monotonic()
                 service.start()
+
+    def _trim_logs(self) -> None:
+        for service in self._services:
+            service.trim_log()
+
+    def revive(self) -> None:
+        """Starts a run in the place of one that died. Nobody watches a build all night."""
+        at, facts, tries = self._revived
+        # Ever more slowly while the runs get nothing done, as when each is killed for memory.
+        if time.monotonic() - at < REVIVE_SECONDS * 2**tries or not prepare.has_died(self.build):
+            return
+        now = self.build.board().facts
+        self._revived = time.monotonic(), now, tries + 1 if now == facts else 0
+        log.warning("The build's run died, and another is being started.")
         try:
-            self._collect()
-            self._back_up()
-            for service in self._services:
-                service.trim_log()
-        except (OSError, sqlite3.OperationalError) as error:
-            log.warning("Cannot write to the workspace: %s. Is the disk full?", error)
+            prefect.start_build(self.build.workspace)
+        except CcfqaError as error:
+            log.warning("%s", error)
 
     def _collect(self) -> None:
         build = self.build
@@ -90,7 +118,8 @@ def running(build: Build) -> Iterator[Stack]:
         ):
             time.sleep(0.2)
         for server in servers:
-            server.require_port()
+            if server.port:
+                require_port(server.name, server.port)
         build.ledger.set_note("up", True)
         cleanup.callback(build.ledger.set_note, "up", None)
         cleanup.callback(_stop_all, servers)

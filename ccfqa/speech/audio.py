@@ -73,9 +73,17 @@ def to_wav(samples: Samples) -> bytes:
         return buffer.getvalue()
 
 
+_HEADER = to_wav(np.zeros(0, np.float32))
+
+
 def load(path: Path) -> Samples:
+    content = read_file(path)
+    # A release's own kind of WAV needs no decoder, which takes twenty times as long.
+    if content[8:40] == _HEADER[8:40] and len(_HEADER) < len(content) <= 2 * RATE * MAX_SECONDS:
+        frames = min(int.from_bytes(content[40:44], "little"), len(content) - len(_HEADER)) // 2
+        return np.asarray(np.frombuffer(content, "<i2", frames, len(_HEADER)) / 32768, np.float32)
     try:
-        return decode(read_file(path)).samples
+        return decode(content).samples
     except Unreadable as error:
         raise type(error)(f"{path}: {error}" if path.is_file() else f"{path} does not exist.") from error
 

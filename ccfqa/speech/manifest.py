@@ -63,7 +63,7 @@ def check(
     model: str,
 ) -> Iterator[Result]:
     # Many batches at a time, since only clips of one length share one.
-    size = max(8, recognizer.batch**2 // 2)
+    size = max(8, recognizer.batch**2 // 4)
     for chunk in (entries[at : at + size] for at in range(0, len(entries), size)):
         readings = [Reading(read_file(Path(each.audio)), each.text, languages[each.lang]) for each in chunk]
         for entry, (evidence, _) in zip(chunk, hear(readings, recognizer), strict=True):

@@ -15,6 +15,7 @@ import torch
 import whisper
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from whisper.model import ResidualAttentionBlock, Whisper
 
 from ccfqa.speech.audio import RATE, Samples
@@ -25,6 +26,8 @@ FULL_WINDOW = 30 * FRAMES_A_SECOND
 NOTE_FRAMES = 48
 GROUP = 10
 SCORES_AT_ONCE = 2_000_000
+# Not cuDNN's attention, which is compiled anew for each shape, and hardly two passes share one.
+KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def window_for(samples: Samples) -> int:
@@ -123,6 +126,7 @@ class Network:
         self._learn_the_padding()
 
     @torch.inference_mode()
+    @sdpa_kernel(KERNELS)
     def _learn_the_padding(self) -> None:
         everywhere = torch.arange(FULL_WINDOW, device=self.precision.device)
         x = self._embed([np.zeros(1, np.float32)], FULL_WINDOW, everywhere)
@@ -164,6 +168,7 @@ class Network:
         ).contiguous()
 
     @torch.inference_mode()
+    @sdpa_kernel(KERNELS)
     def encode(self, clips: Sequence[Samples], window: int) -> Memory:
         everywhere = torch.arange(FULL_WINDOW, device=self.precision.device)
         positions = everywhere[(everywhere < window) | self._is_note]
@@ -179,6 +184,7 @@ class Network:
         return Memory([block.remember(x).then(padding, window) for block, padding in paddings], weights)
 
     @torch.inference_mode()
+    @sdpa_kernel(KERNELS)
     def predict(
         self, memory: Memory, clips: Sequence[int], rows: Sequence[list[int]], starts: Sequence[int]
     ) -> Tensor:
@@ -186,13 +192,12 @@ class Network:
         device, width = self.precision.device, max(map(len, rows))
         tokens = torch.tensor([row + [0] * (width - len(row)) for row in rows], device=device)
         x = self._embedding(tokens) + self._text_positions[:width]
-        index = torch.tensor(clips, device=device)
+        index, held = torch.tensor(clips, device=device), len(memory.layers[0].keys)
+        as_they_are = held == 1 or list(clips) == list(range(held))
         causal = self._causal[:width, :width].contiguous()
         for block, heard in zip(self._decoder, memory.layers, strict=True):
             block.mix(x, *block.project(x), causal)
-            block.listen(
-                x, heard if len(heard.keys) == 1 else Keys(*(part[index] for part in heard)), memory.weights
-            )
+            block.listen(x, heard if as_they_are else Keys(*(part[index] for part in heard)), memory.weights)
             block.think(x)
         wanted = [n * width + at for n, row in enumerate(rows) for at in range(starts[n], len(row))]
         return self._logits(_normalise(self._decoder_norm, x.flatten(0, 1)[wanted])).float()

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-GPU_BATCH = 64
+GPU_BATCH = 128
 
 Product = Callable[[Tensor], Tensor]
 

@@ -5,9 +5,10 @@ import heapq
 import time
 from collections.abc import Callable, Sequence
 
+from ccfqa.errors import CcfqaError
 from ccfqa.files import write_atomically
 from ccfqa.ledger.facts import Hearing, Take
-from ccfqa.speech import weights
+from ccfqa.speech import scripted, weights
 from ccfqa.speech.audio import read_file
 from ccfqa.speech.gate import Heard, Reading
 from ccfqa.stages.build import Build
@@ -18,6 +19,10 @@ Hear = Callable[[Sequence[Reading]], list[Heard]]
 
 
 def check_languages(build: Build) -> None:
+    if build.settings.speech.model == scripted.NAME:
+        if not build.synthetic:
+            raise CcfqaError("The scripted recogniser is for rehearsals. Set speech.model to a Whisper.")
+        return
     spoken = {code: build.settings.languages[code] for code in build.settings.spoken}
     weights.require_languages(build.settings.speech.model, build.workspace.root, spoken)
 

@@ -36,6 +36,9 @@ def running(build: Build) -> Iterator[None]:
             message = str(error) if isinstance(error, CcfqaError) else f"{type(error).__name__}: {error}"
             build.ledger.set_note("run", run | {"error": message, "wanting": isinstance(error, Wanting)})
             raise
+        except BaseException:
+            build.ledger.set_note("run", run | {"cancelled": True})
+            raise
         else:
             build.ledger.set_note("run", run | {"finished": True})
         finally:
@@ -46,10 +49,15 @@ def is_unfinished(build: Build) -> bool:
     return not build.ledger.note("run", {"finished": True}).get("finished")
 
 
+def has_died(build: Build) -> bool:
+    """Its last run ended without a word: not finished, not failed, and not stopped by anybody."""
+    return not build.workspace.is_running("build") and build.ledger.note("run", {}).keys() == {"started"}
+
+
 def mark_unfinished(build: Build) -> None:
     """So that `ccfqa up` goes on with a build that was changed after its freeze."""
     if (run := build.ledger.note("run", {})).pop("finished", None):
-        build.ledger.set_note("run", run)
+        build.ledger.set_note("run", run | {"changed": True})
 
 
 def check_splits(build: Build) -> None:

@@ -69,6 +69,8 @@ def require_enough(build: Build) -> None:
 
 def watch_supply(build: Build) -> None:
     """When drops exhaust the sources, the work in hand is still finished before the run gives up."""
+    if shortfall(build):
+        scan.scan(build)  # Somebody may have added a source, as the warning asks.
     message = shortfall(build)
     build.warn("supply", message)
     if message and all(item.complete for item in build.board().live):
