@@ -39,6 +39,10 @@ def broken(build, cast, collected, deleted_projects):
         "the signing key": workspace.keys.signing,
         "the token": workspace.keys.studio_token,
     }
+    secrets |= {
+        "the password": workspace.keys.studio_password,
+        "the sign-up link": build.ledger.note("signup"),
+    }
     places = [
         *workspace.runtime.glob("logs/*"),
         *workspace.runtime.glob("prefect-home/prefect.db*"),
@@ -49,6 +53,6 @@ def broken(build, cast, collected, deleted_projects):
         *(path for path in workspace.releases.rglob("*.*") if path.suffix in (".json", ".jsonl", ".md")),
     ]:
         content = path.read_bytes() if path.is_file() else b""
-        for name, secret in (secrets | {"the password": workspace.keys.studio_password}).items():
+        for name, secret in secrets.items():
             if secret.encode() in content:
                 yield f"{name} is in {path.name}"

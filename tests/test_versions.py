@@ -13,7 +13,7 @@ from ccfqa.release.diff import diff
 from ccfqa.release.verify import problems
 from ccfqa.speech import audio
 from ccfqa.stages import amend, freeze, prepare
-from tests.builders import Bench, cli, released, row
+from tests.builders import Bench, cli, program, released, row
 from tests.test_release import contents
 
 
@@ -101,6 +101,7 @@ def test_a_release_is_written_again_byte_for_byte_whatever_happened_since(bench)
 def test_datasets_loads_each_language_and_decodes_a_clip(bench, tmp_path):
     import datasets
 
+    program("ffmpeg")
     release = bench.finish()
     english, french = (
         datasets.load_dataset(str(release), lang, cache_dir=tmp_path / "hf") for lang in ("eng", "fra")

@@ -38,6 +38,7 @@ class Visitor:
                 (token, *_) = find(r'name="csrfmiddlewaretoken" value="(.*?)"', page.text)
                 form = {"email": self.email, "password": self._password, "csrfmiddlewaretoken": token}
                 self.http.post(url, data=form | {"how_find_us": "Other", "allow_newsletters": "false"})
+        self.http.get(f"{studio}/api/current-user/whoami").raise_for_status()
         self._studio = studio
 
     def next_task(self, project: int) -> dict[str, Any] | None:

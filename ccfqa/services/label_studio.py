@@ -22,6 +22,19 @@ ADMIN = "admin@ccfqa.invalid"
 REQUIREMENTS = Path(__file__).with_name("label-studio.txt")
 DATABASE = "label_studio.sqlite3"
 COMPLETE = ".complete"
+SETTINGS = b"""\
+# Label Studio's own module reads these while it is being imported.
+from core.settings.base import *
+SENTRY_DSN = ""
+from label_studio.core.settings.label_studio import *
+
+# The log of requests would hold the sign-up link.
+LOGGING["loggers"]["django.server"] = {"handlers": [], "propagate": False, "level": "CRITICAL"}
+# Or two people who submit at the same moment may be told that the database is locked.
+DATABASES["default"]["OPTIONS"] = {
+    "timeout": 30, "transaction_mode": "IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"
+}
+"""
 QUIET = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -76,7 +89,10 @@ def service(workspace: Workspace) -> Service:
     installed, data = install(), workspace.runtime / "label-studio"
     if not (data / DATABASE).exists():
         write_atomically(data / DATABASE, (installed / "empty" / DATABASE).read_bytes())
+    write_atomically(data / "settings/ccfqa_settings.py", SETTINGS)
     env = _env() | {
+        "PYTHONPATH": str(data / "settings"),
+        "DJANGO_SETTINGS_MODULE": "ccfqa_settings",
         "LABEL_STUDIO_BASE_DATA_DIR": str(data),
         "LABEL_STUDIO_USERNAME": ADMIN,
         "LABEL_STUDIO_PASSWORD": workspace.keys.studio_password,

@@ -46,7 +46,7 @@ class Service:
             self._process = leashed(self.command, self.env, self.folder, log)
 
     def trim_log(self) -> None:
-        """Label Studio logs every request, for weeks. The file stays open, so it is copied and emptied."""
+        """A service logs for weeks. The file stays open, so it is copied and emptied."""
         if self.log.stat().st_size > MAX_LOG_BYTES:
             shutil.copyfile(self.log, self.log.with_suffix(".old"))
             os.truncate(self.log, 0)

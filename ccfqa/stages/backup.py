@@ -71,4 +71,5 @@ def _catch_up(build: Build, copy: Build) -> None:
     # The copy's ledger will freeze that version itself, with its own facts.
     for release in build.board().releases[len(known.releases) :]:
         shutil.rmtree(copy.workspace.releases / release.version, ignore_errors=True)
-    copy.ledger.set_note("up", None)
+    for about_the_servers in ("up", "projects", "signup"):
+        copy.ledger.set_note(about_the_servers, None)

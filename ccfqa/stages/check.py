@@ -27,7 +27,7 @@ def is_due(build: Build) -> bool:
 def check(build: Build) -> None:
     board = build.board()
     due = [cell.text for _, cell in board.at("check") if cell.text]
-    english = [text for text in due if text.lang == PIVOT][:BATCH]
+    english = [text for text in due if text.lang == PIVOT]
     others = list(islice((text for text in due if text.lang != PIVOT), BATCH_FOR_LLM if build.llm else BATCH))
     suspects, repeats = _duplicates(build, board, english)
     results = {

@@ -17,7 +17,8 @@ from ccfqa.stages.texts import add_text
 from ccfqa.standing.board import Board
 from ccfqa.text import selection
 
-BATCH = 200
+BATCH_FOR_LLM = 200
+BATCH = 4000
 # Past this many candidates an item, the search for scarce categories costs more than it is worth.
 MOST_SCREENED_PER_ITEM = 10
 
@@ -42,8 +43,10 @@ def select(build: Build) -> None:
         _admit(build, within_quota=False)
     if (needed := missing(build, build.board())) > 0:
         # Spares show that most candidates are of no use, so asking one at a time would be slow.
-        spares = min(len(pool.spares(build.ledger)), build.settings.llm.concurrency if build.llm else BATCH)
-        _screen(build, min(max(needed, spares), BATCH))
+        spares = min(
+            len(pool.spares(build.ledger)), build.settings.llm.concurrency if build.llm else BATCH_FOR_LLM
+        )
+        _screen(build, min(max(needed, spares), BATCH_FOR_LLM if build.llm else BATCH))
         _admit(build, within_quota=True)
         scan.scan(build)
     _report_shortfall(build)

@@ -1,6 +1,6 @@
 """Fills an item's other languages once its English is approved: from its source, or else from the LLM."""
 
-from itertools import islice
+from itertools import groupby, islice
 
 from msgspec.structs import replace
 from pydantic import BaseModel
@@ -16,7 +16,8 @@ from ccfqa.standing.history import same_question
 from ccfqa.standing.item import Cell, Standing
 from ccfqa.text import translation
 
-BATCH = 50
+BATCH_FOR_LLM = 50
+BATCH = 1000
 
 
 def is_due(build: Build) -> bool:
@@ -24,7 +25,8 @@ def is_due(build: Build) -> bool:
 
 
 def translate(build: Build) -> None:
-    ids = list(islice(dict.fromkeys(item.id for item, _ in build.board().at("translate")), BATCH))
+    due = (id_ for id_, _ in groupby(item.id for item, _ in build.board().at("translate")))
+    ids = list(islice(due, BATCH_FOR_LLM if build.llm else BATCH))
     sources = _bring_from_sources(build, ids)
     items = [item for id_, item in build.board().items.items() if id_ in sources and _due(item)]
     if not build.llm:

@@ -131,6 +131,8 @@ _MAGNITUDE = r"[万萬亿億만억千천]|\p{L}illi|илли|млн|млрд|т�
 def number_mismatch(cell: Cell) -> Iterator[Finding]:
     """Only where both sides have digits that the other lacks: a number may be spelt out in either."""
     for field, text, english in cell.fields():
+        if not any(map(str.isdigit, english)):
+            continue
         ours, theirs = _numbers(text), _numbers(english)
         lost, gained = theirs - ours, ours - theirs
         year_lost = any(regex.fullmatch(r"(?:1\d|20)\d\d", number) for number in lost)

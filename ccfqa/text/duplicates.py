@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 
@@ -19,12 +20,15 @@ from ccfqa.text.mend import whole_numbers
 from ccfqa.text.words import tokens, words
 
 Cells = Mapping[str, Wording]
+Numbers = NDArray[np.intp]
 
 LIKELY = 1.0
 POSSIBLE = 0.5
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
 _QUOTED = regex.compile(r'["“](.+?)["”]')
 _BLOCK = 256
+_RAREST = 12
+_LEAST_OVERLAP = 0.2
 # Among a few texts, whatever two of them share would look common.
 _LEAST_CORPUS = 1000
 
@@ -42,30 +46,58 @@ class Pair(NamedTuple):
 
 def find(items: Mapping[int, Cells], new: Collection[int], at_least: float) -> list[Pair]:
     """Pairs of a new item and another. A pair of two new items is given once, under the later one."""
-    ids = list(items)
-    cells = list(items.values())
+    ids, cells = list(items), list(items.values())
     languages = sorted({lang for each in cells for lang in each})
-    present = np.array([[lang in each for lang in languages] for each in cells], dtype=np.float32)
+    present = np.array([[lang in each for lang in languages] for each in cells])
     questions, answers = (
-        sparse.hstack([_vectors([_text(each, lang, field) for each in cells]) for lang in languages], "csr")
+        [_vectors([_text(each, lang, field) for each in cells]) for lang in languages]
         for field in ("question", "answer")
     )
-    rows = [row for row, item in enumerate(ids) if item in new]
     same_words = np.unique([words(each[PIVOT].question) for each in cells], return_inverse=True)[1]
-    pairs = []
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK]
-        shared = np.maximum(present[block] @ present.T, 1)
-        asked, answered = ((part[block] @ part.T).toarray() / shared for part in (questions, answers))
-        alike = (answered > 0.3) & (asked > 0.05) | (asked > 0.7) | (same_words[block, None] == same_words)
-        for at, column in zip(*np.nonzero(alike), strict=True):
-            item, other = ids[block[at]], ids[column]
-            if item != other and (other < item or other not in new):
-                score = _score(
-                    items[item], items[other], float(asked[at, column]), float(answered[at, column])
-                )
-                pairs.append(Pair(item, other, score))
+    signs = [
+        *(sparse.hstack([_rarest(each) for each in part], "csr") for part in (questions, answers)),
+        sparse.csr_array((np.full(len(ids), len(languages)), (np.arange(len(ids)), same_words))),
+    ]
+    whole = [sparse.hstack(part, "csr") for part in (questions, answers)]
+    is_new, numbers, pairs = np.array([item in new for item in ids]), np.array(ids), []
+    for ours, theirs in _look_alikes(signs, np.flatnonzero(is_new), present):
+        once = (numbers[theirs] < numbers[ours]) | ~is_new[theirs]
+        ours, theirs = ours[once], theirs[once]
+        shared = (present[ours] & present[theirs]).sum(1).clip(1)
+        asked, answered = (part[ours].multiply(part[theirs]).sum(1) / shared for part in whole)
+        alike = (answered > 0.3) & (asked > 0.05) | (asked > 0.7) | (same_words[ours] == same_words[theirs])
+        for at in np.flatnonzero(alike):
+            item, other = ids[ours[at]], ids[theirs[at]]
+            pairs.append(
+                Pair(item, other, _score(items[item], items[other], float(asked[at]), float(answered[at])))
+            )
     return [pair for pair in _with_chains(pairs, ids) if pair.score >= at_least]
+
+
+def _look_alikes(
+    signs: list[sparse.csr_array], rows: Numbers, present: NDArray[np.bool_]
+) -> Iterator[tuple[Numbers, Numbers]]:
+    """The pairs worth measuring, a block at a time. Measuring them all would take quadratic time."""
+    turned = [each.T.tocsr() for each in signs]
+    for block in (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)):
+        first, *rest = (each[block] @ other for each, other in zip(signs, turned, strict=True))
+        overlap = sum(rest, first).tocoo()
+        ours, theirs = block[overlap.row], overlap.col
+        enough = overlap.data > _LEAST_OVERLAP * (present[ours] & present[theirs]).sum(1)
+        yield ours[enough], theirs[enough]
+
+
+def _rarest(vectors: sparse.csr_array) -> sparse.csr_array:
+    """Unit vectors of each text's few rarest fragments, among those that another text has too."""
+    entries = vectors.tocoo()
+    counts = np.bincount(entries.col)[entries.col]
+    order = np.lexsort((entries.col, counts, entries.row))
+    order = order[counts[order] > 1]
+    rows = entries.row[order]
+    kept = order[np.arange(len(rows)) - np.searchsorted(rows, rows) < _RAREST]
+    rows = entries.row[kept]
+    weights = np.bincount(rows)[rows].astype(np.float32) ** -0.5
+    return sparse.csr_array((weights, (rows, entries.col[kept])), shape=vectors.shape)
 
 
 def _score(ours: Cells, theirs: Cells, asked: float, answered: float) -> float:

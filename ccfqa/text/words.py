@@ -7,6 +7,7 @@ import regex
 
 # Letters, digits and whatever is read aloud: symbols, a decimal point, a minus sign, "%" and the like.
 _SPOKEN = regex.compile(r"[\p{L}\p{M}\p{N}\p{Sm}\p{Sc}#%&@°]+|(?<=\d)[.,:/-](?=\d)|(?<![\p{L}\p{N}])-(?=\d)")
+_TOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -20,5 +21,5 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    found: list[str] = regex.findall(r"[\p{L}\p{M}\p{N}]+", fold(text))
+    found: list[str] = _TOKEN.findall(fold(text))
     return found
