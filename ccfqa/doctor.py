@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ccfqa.errors import CcfqaError
 from ccfqa.services import label_studio
 from ccfqa.services.process import answers, require_port
 from ccfqa.sources import formats
+from ccfqa.speech import weights
 from ccfqa.stages import gate, people, prepare, scan
 from ccfqa.stages.build import Build
 from ccfqa.workspace import Workspace
@@ -31,6 +33,9 @@ class Result(NamedTuple):
 def examine(root: Path) -> Iterator[Result]:
     try:
         build = Build(Workspace(root))
+    except sqlite3.DatabaseError as error:
+        yield Result("ledger", False, f"It is damaged ({error}). Restore the newest copy in data/backups.")
+        return
     except (CcfqaError, OSError) as error:
         yield Result("workspace", False, str(error))
         return
@@ -71,6 +76,8 @@ def _sources(build: Build) -> str:
         raise CcfqaError("There is none. Put files in data/sources, or run `ccfqa init . --download`.")
     if stray := build.settings.source.keys() - files.keys() - build.board().scans.keys():
         raise CcfqaError(f'[source."{min(stray)}"] names no source file. They are {", ".join(files)}.')
+    for path in files.values():
+        next(formats.read(path, build.settings.known_languages), None)
     return ", ".join(f"{name} ({formats.detect(path)})" for name, path in files.items())
 
 
@@ -88,8 +95,14 @@ def _llm(build: Build) -> str:
 def _whisper(build: Build) -> str:
     if not build.settings.spoken:
         return "not needed"
+    speech, root = build.settings.speech, build.workspace.root
     gate.check_languages(build)
-    return f"{build.settings.speech.model} is to be had, and knows {', '.join(build.settings.spoken)}"
+    # From the hub, the weights themselves are left for the first build to download.
+    for name in weights.FILES if (root / Path(speech.model).expanduser()).is_dir() else []:
+        weights.fetch(speech.model, name, root)
+    if speech.dask_scheduler and not find_spec("prefect_dask"):
+        raise CcfqaError("speech.dask_scheduler needs the dask extra: pip install '.[dask]'.")
+    return f"{speech.model} knows {', '.join(build.settings.spoken)}"
 
 
 def _own(build: Build, name: str, port: int, health: str) -> str:

@@ -29,7 +29,7 @@ PARAMETERS = {"temperature": 0, "max_tokens": 256}
 Secrets = Callable[[str], str]
 
 
-class Endpoint(BaseModel):
+class Endpoint(BaseModel, extra="forbid"):
     """A model on an OpenAI-compatible server. What is left out comes from the [llm] settings."""
 
     model: str = ""
@@ -50,7 +50,8 @@ class Endpoint(BaseModel):
             name: value for name in ("concurrency", "budget") if (value := getattr(self, name)) is not None
         }
         settings = settings.model_copy(update=given | {"enabled": True})
-        if not (server := Server(self.url, key) if self.url else Server.configured(settings, key)):
+        named = Server(self.url, key, self.key_from or "--key-from, which names it", "--model and --url")
+        if not (server := named if self.url else Server.configured(settings, key)):
             raise CcfqaError(f"Say where {self.model} is served with --url, or set OPENAI_API_KEY.")
         model = next(
             (m for m in settings.models if m.name == self.model),
@@ -156,9 +157,12 @@ def judge_file(
         raise CcfqaError(f"{path} does not exist.")
     with asking.writing(path):
         replies = Replies(kept / "replies.sqlite")
-        judged, left = judge.judge(path, Llm(*connection, replies), settings.known_languages, progress)
+        try:
+            judged, reasons = judge.judge(path, Llm(*connection, replies), settings.known_languages, progress)
+        except judge.Unreadable:
+            shutil.rmtree(kept)  # Or the same replies would come back once the server is mended.
+            raise
         dollars = replies.usage().dollars
         shutil.rmtree(kept)
-    return f"{judged:,} responses were judged, for ${dollars:,.2f}." + (
-        f" {left:,} got no readable verdict and stay unscored." if left else ""
-    )
+    left = "".join(f" {n:,} got no readable verdict, as {why}." for why, n in reasons.most_common(3))
+    return f"{judged:,} responses were judged, for ${dollars:,.2f}.{left}"

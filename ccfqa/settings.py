@@ -32,6 +32,8 @@ MAX_BYTES = 1_000_000
 def checked_url(value: str) -> str:
     if value and not value.startswith(("http://", "https://")):
         raise ValueError("it has to start with http:// or https://")
+    if urlsplit(value).port == 0:  # Reading it raises for one that is no number.
+        raise ValueError("its port is 0")
     if "@" in urlsplit(value).netloc:
         raise ValueError("it holds a password, which logs would show. Give keys as secrets instead")
     return value.rstrip("/")
@@ -320,7 +322,7 @@ def _explain(error: Any) -> str:
 
 def template(**chosen: dict[str, Any]) -> str:
     """A commented ccfqa.toml: what was chosen is set, and every default is shown but commented out."""
-    lines = ["# Remove the # before a setting to change it. A build reads this file when it starts."]
+    lines = ["# Remove the # before a setting to change it. Restart `ccfqa up` after a change."]
     for title, section in SECTIONS.items():
         lines += ["", f"[{title}]"]
         defaults = section().model_dump()

@@ -70,7 +70,7 @@ class Workspace:
         for name, content, mode in [
             ("secrets.env", SECRETS_TEMPLATE, 0o600),
             ("consent.txt", resources.files("ccfqa").joinpath("consent.txt").read_bytes(), 0o666),
-            (".gitignore", b"secrets.env\n.ccfqa/\ndata/\nrecordings/\nreport.html\n", 0o666),
+            (".gitignore", b"secrets.env\n.ccfqa/\ndata/\nrecordings/\nreport*.html\n", 0o666),
             ("ccfqa.toml", settings.template(**chosen).encode(), 0o666),
         ]:
             if not (root / name).exists():
@@ -96,7 +96,9 @@ class Workspace:
         return self.root / "data/elsewhere" / digest(source)[:8] / Path(source).name
 
     def release(self, version: str = "") -> Path:
-        """The newest, unless a version is named."""
+        """The newest, unless a version or a path from the workspace is named."""
+        if version and (path := self.root / Path(version).expanduser()).exists():
+            return path
         found = {path.name: path for path in self.releases.glob("[0-9]*") if path.is_dir()}
         if not (folder := found.get(version or max(found, key=version_order, default=""))):
             has = (

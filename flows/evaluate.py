@@ -11,8 +11,7 @@ from tasks.models import ask_model, judge_responses, score_responses
 def evaluate_ccfqa(workspace: str, job: Evaluation, release: str = "", judge: Endpoint | None = None) -> str:
     """`release` is a version or a path, and the newest unless named. Returns the file of responses."""
     place = Workspace(workspace)
-    is_path = release and (place.root / release).exists()
-    responses = ask_model(place, job, place.root / release if is_path else place.release(release))
+    responses = ask_model(place, job, place.release(release))
     if judge:
         judge_responses(place, judge, responses)
     score_responses(place, responses)

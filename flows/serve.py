@@ -27,27 +27,25 @@ WATCH_SECONDS = 5
 
 async def serve(workspace: Workspace) -> None:
     runner = Runner(name="ccfqa", query_seconds=1, pause_on_shutdown=False)
-    deployment = await _deploy(runner, workspace)
-    if not workspace.is_running("build"):
-        await _close_abandoned_runs(deployment)
+    deployments = await _deploy(runner, workspace)
+    # A build, which is the first, can also be run from Python and be alive.
+    await _close_abandoned_runs(deployments[1:] if workspace.is_running("build") else deployments)
     with workspace.alone("serve", f"{workspace.root} is already being served."):
-        watch = asyncio.create_task(_deploy_again_if_lost(runner, workspace, deployment))
+        watch = asyncio.create_task(_deploy_again_if_lost(runner, workspace, deployments[-1]))
         await runner.start()
         watch.cancel()
 
 
-async def _deploy(runner: Runner, workspace: Workspace) -> UUID:
-    """Returns the build's deployment."""
-    deployments = [
+async def _deploy(runner: Runner, workspace: Workspace) -> list[UUID]:
+    return [
         await runner.aadd_flow(
             flow,
             name=workspace.settings.services.deployment,
             parameters={"workspace": str(workspace.root)},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for flow in reversed(FLOWS)
+        for flow in FLOWS
     ]
-    return deployments[-1]
 
 
 async def _deploy_again_if_lost(runner: Runner, workspace: Workspace, deployment: UUID) -> None:
@@ -59,13 +57,13 @@ async def _deploy_again_if_lost(runner: Runner, workspace: Workspace, deployment
                 try:
                     await client.read_deployment(deployment)
                 except ObjectNotFound:
-                    deployment = await _deploy(runner, workspace)
+                    *_, deployment = await _deploy(runner, workspace)
 
 
-async def _close_abandoned_runs(deployment: UUID) -> None:
+async def _close_abandoned_runs(deployments: list[UUID]) -> None:
     """A run that was killed along with its runner would show as running for ever."""
     unfinished = FlowRunFilter.model_validate({"state": {"type": {"any_": ["RUNNING", "PENDING"]}}})
-    ours = DeploymentFilter.model_validate({"id": {"any_": [deployment]}})
+    ours = DeploymentFilter.model_validate({"id": {"any_": deployments}})
     async with get_client() as client:
         for run in await client.read_flow_runs(flow_run_filter=unfinished, deployment_filter=ours):
             await client.set_flow_run_state(run.id, Crashed(message="Its process is gone."), force=True)

@@ -21,6 +21,7 @@ from rehearsal.people import as_a_browser_records
 from tests.servers import descendants, role
 
 BURSTS = 10
+ROUNDS = 11
 
 
 class Meter:
@@ -48,20 +49,22 @@ class Meter:
     def at_rest(self):
         """With people paused: a round of the flow's that finds nothing new, and two commands."""
         build, seconds = self._build, []
-        while (board := build.board()) is not (time.sleep(6) or build.board()):
+        while (board := build.board()) is not (time.sleep(10) or build.board()):
             pass
-        for everything in (False, False, False, True):
+        for _ in range(ROUNDS):
             started = time.perf_counter()
-            harvest = collect.fetch(build, everything)
+            harvest = collect.fetch(build)
+            collect.record(build, harvest)
             self._queues.changes(harvest.projects)
             seconds.append(time.perf_counter() - started)
+            time.sleep(0.5)
         status, help_ = (
             min(timed(word, cwd=build.workspace.root)[0] for _ in range(3)) for word in ("status", "--help")
         )
         print(
-            f"With {board.complete:,} items complete: an idle round {min(seconds[1:3]):.2f} s, "
-            f"one that reads every "
-            f"project {seconds[3]:.2f} s; status {status:.2f} s; --help {help_:.2f} s"
+            f"With {board.complete:,} items complete: "
+            f"an idle round takes {statistics.median(seconds[1:]):.2f} s, "
+            f"and at most {max(seconds[1:]):.2f} s; status {status:.2f} s; --help {help_:.2f} s"
         )
 
     def all_at_once(self, speakers):

@@ -20,7 +20,7 @@ from tests.builders import utterance, wav
 
 SPEAKERS = 20
 AT_ONCE = 3
-IDLE_SECONDS = 2
+IDLE_SECONDS = 3
 OPEN = json.dumps(
     {"filters": {"conjunction": "and", "items": [TOUCHED | {"value": True}]}, "ordering": ["tasks:id"]}
 )
@@ -36,6 +36,7 @@ class Cast:
         self.errors = 0
         self.going, self.over = threading.Event(), threading.Event()
         self.floor = threading.Semaphore(AT_ONCE)
+        self._door = threading.Lock()
         languages, spoken = list(build.settings.languages), build.settings.spoken
         if not build.board().people:
             for n in range(max(2 * len(spoken), SPEAKERS * len(spoken) // 8)):
@@ -82,8 +83,12 @@ class Cast:
     @contextmanager
     def turn(self):
         self.going.wait()
-        with self.floor:
+        with self._door:  # Or whoever has just had a turn would get the next one too.
+            self.floor.acquire()
+        try:
             yield
+        finally:
+            self.floor.release()
 
 
 class StandIn:

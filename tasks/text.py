@@ -23,7 +23,7 @@ def _patiently(build: Build, work: Callable[[Build], None]) -> None:
 
 @stage("choose the LLM")
 def choose_llm(build: Build) -> None:
-    prepare.connect_llm(build)
+    _patiently(build, prepare.connect_llm)
     get_run_logger().info(prepare.estimate(build))
 
 

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ccfqa.doctor import examine
+from ccfqa.ledger.store import Ledger
 from ccfqa.release.diff import diff
 from ccfqa.release.verify import problems
 from ccfqa.report import overview
@@ -61,8 +62,27 @@ def test_a_voice_withdrawn_during_a_backup_is_not_in_it(bench, tmp_path_factory,
 
 
 def test_a_backup_overwrites_nothing(bench):
-    for place, said in [(bench.root / "data/copy", "inside what is to be copied"), (bench.root, "not empty")]:
+    for place, said in [
+        (bench.root / "data/copy", "inside what is to be copied"),
+        (bench.root.parent, "not empty"),
+    ]:
         assert said in cli("backup", place, cwd=bench.root).stderr
+
+
+def test_the_newest_copy_of_the_ledger_knows_every_withdrawal_and_freeze(bench):
+    for deed in (bench.finish, lambda: people.withdraw(bench.build, "speaker-eng-1")):
+        deed()
+        assert (
+            Ledger(
+                shutil.copy(max(bench.build.workspace.backups.glob("*.sqlite")), bench.root / deed.__name__)
+            ).ends()
+            == bench.build.ledger.ends()
+        )
+
+
+def test_a_ledger_that_forgot_a_release_never_takes_its_number(bench):
+    (bench.root / "data/releases/1.0.0").mkdir(parents=True)
+    assert bench.finish().name == "1.1.0"
 
 
 def test_the_doctor_passes_a_sound_workspace(tmp_path, double):
@@ -77,7 +97,7 @@ def test_the_doctor_passes_a_sound_workspace(tmp_path, double):
 def test_the_doctor_names_every_fault_and_how_to_mend_it(bench, double, monkeypatch):
     bench.finish()
     shutil.rmtree(bench.root / "recordings/speaker-eng-1")
-    (bench.root / "data/sources/notes.jsonl").write_text("{}")
+    (bench.root / "data/sources/notes.csv").write_text("question,reponse\n")
     double.models = {"other": None}
     monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(1, 1, 0))
     with socket.create_server(("127.0.0.1", 0)) as taken:
@@ -97,7 +117,7 @@ def test_the_doctor_names_every_fault_and_how_to_mend_it(bench, double, monkeypa
         )
         found = {each.check: each.said for each in examine(bench.root) if not each.ok}
     for check, said in {
-        "settings": "ccfqa retire", "ledger": "--rerecord", "sources": "notes.jsonl", "consent": "benchmark.license",
+        "settings": "ccfqa retire", "ledger": "--rerecord", "sources": 'no "answer" column', "consent": "benchmark.license",
         "LLM": "llm.models", "Whisper": "does not know yue", "Prefect": "services.prefect_port",
         "Label Studio": "LABEL_STUDIO_API_KEY", "recorder": "HTTPS", "disk": "Make room",
     }.items():  # fmt: skip

@@ -17,7 +17,7 @@ from ccfqa.evaluation import responses
 from ccfqa.services.process import answers, free_ports
 from ccfqa.settings import Settings
 from ccfqa.stages import people
-from tests.builders import cli, released, row, until, write_lines
+from tests.builders import cli, released, row, until, utterance, wav, write_lines
 from tests.openai_double import completion, error
 from tests.servers import started
 
@@ -91,7 +91,7 @@ def test_only_a_failed_request_is_asked_again_and_a_refusal_is_an_answer(ask, pu
         [
             error(400),
             completion(None, refusal="I will not."),
-            completion("", "length"),
+            completion("<think>It may be", "length"),
             completion("Par", "length"),
         ]
     )
@@ -110,6 +110,34 @@ def test_a_server_that_fails_everything_or_a_spent_budget_stops_the_run(ask, pub
     with pytest.raises(Outage, match="audio is not supported"):
         ask(published)
     assert len(double.requests) < 50
+
+
+def test_a_server_for_text_only_finishes_the_text_and_says_what_to_do(ask, tmp_path, double):
+    (tmp_path / "1.wav").write_bytes(wav(utterance()))
+    rows = [row(n, ()) for n in range(40)]
+    benchmark = write_lines(
+        tmp_path / "test.jsonl", [each | {"eng": each["eng"] | {"audio": "1.wav"}} for each in rows]
+    )
+    double.intercept = lambda _, asked: None if isinstance(asked, str) else error(400)
+    with pytest.raises(Outage, match="add --whisper"):
+        ask(benchmark)
+    assert sum(bool(each.lang_a) for each in responses.read(tmp_path / "out.jsonl")) == 40
+
+
+def test_a_refused_key_names_the_option_and_a_judge_with_no_verdicts_is_stopped(
+    ask, published, double, tmp_path
+):
+    ask(published)
+    double.intercept = lambda *_: completion("Yes")
+    run = cli("judge", tmp_path / "out.jsonl", "--model", "j", "--url", double.url)
+    assert (
+        run.returncode == 2
+        and "does not follow the schema" in run.stderr
+        and len(double.asked("judge")) <= 30
+    )
+    double.intercept = lambda *_: error(401)
+    with pytest.raises(CcfqaError, match="--key-from"):
+        ask(published, out="other.jsonl")
 
 
 def test_a_file_of_another_model_or_version_or_of_anything_else_is_left_alone(ask, published, tmp_path):

@@ -80,8 +80,10 @@ def test_a_report_never_goes_into_a_release_and_goes_with_a_withdrawn_voice(benc
     release = bench.finish()
     assert "inside a release" in cli("report", ".", cwd=release).stderr
     page = report(bench.build)
+    cli("report", "1.0.0", cwd=bench.root)
+    assert len(list(bench.root.glob("*.html"))) == 2
     people.withdraw(bench.build, "speaker-eng-1")
-    assert not page.exists()
+    assert not list(bench.root.glob("*.html"))
     assert "data:audio" not in overview.of_release(release, page).read_text()
 
 

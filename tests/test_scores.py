@@ -76,6 +76,36 @@ def test_f1_is_the_authors(reference, said, f1):
         ("spa", "12000.0", "12.000", 100),
         ("cmn", "206", "二百零六", 100),
         ("cmn", "30000", "3万", 100),
+        ("eng", "206.0", "two hundred and six", 100),
+        ("eng", "2", "two hundred", 0),
+        ("eng", "1000000", "a million", 100),
+        ("eng", "2 million to 3 million", "between two million and three million", 80),
+        ("fra", "200", "deux cents", 100),
+        ("fra", "1090", "mille quatre-vingt-dix", 100),
+        ("spa", "2105", "dos mil ciento cinco", 100),
+        ("spa", "200", "doscientos", 100),
+        ("rus", "2000", "две тысячи", 100),
+        ("rus", "5200", "5 тысяч двести", 100),
+        ("rus", "19 век", "XIX век", 100),
+        ("cmn", "25000", "两万五千", 100),
+        ("jpn", "125000000", "1億2500万", 100),
+        ("jpn", "1億2500万人", "1億人", 0),
+        ("kor", "25000", "2만 5천", 100),
+        ("kor", "세 개", "3개", 100),
+        ("eng", "George III of England", "George II of England", 0),
+        ("eng", "Elizabeth I", "Elizabeth II", 0),
+        ("eng", "Four grades", "Five grades", 0),
+        ("eng", "Three Kingdoms", "Kingdoms", 66.7),
+        ("cmn", "第一次世界大战", "第二次世界大战", 0),
+        ("cmn", "七月 20, 1969", "1969年7月20日", 100),
+        ("cmn", "七月 20, 1969", "1969年7月21日", 0),
+        ("eng", "1954-09-14", "Sept. 14, 1954", 100),
+        ("fra", "1954-09-14", "14 sept. 1954", 100),
+        ("fra", "7", "sept", 100),
+        ("eng", "1954-06-14", "14-Jun-1954", 100),
+        ("eng", "0.5", ".5", 100),
+        ("eng", "1/2", "2/1", 0),
+        ("jpn", "3分の2", "2/3", 100),
         ("eng", "The Beatles", "beatles!", 100),
         ("eng", "the Nile", "the Amazon", 0),
         ("eng", "George Washington", "Washington", 66.7),
@@ -198,6 +228,9 @@ def test_a_paired_comparison_sees_a_small_gain_and_skips_changed_items(scored):
         ("fra", "It is the capital of Spain", "Londres", False),
         ("fra", "la capitale de l'Espagne", "Londres", True),
         ("eng", "Leonardo da Vinci", "Raphael", True),
+        ("eng", "Los Angeles", "Paris", True),
+        ("eng", "Rio de Janeiro", "Madrid", True),
+        ("kor", "5 km", "5", None),
         ("jpn", "1954", "1954", None),
     ],
 )
@@ -216,6 +249,18 @@ def test_the_authors_files_get_their_tasks_categories_and_aliases(tmp_path):
     assert [(line["task"], line["label"], line["strict_f1"]) for line in found["categories"]] == [
         ("qa", "Art", 100), ("sqa", "Art", 0),
     ]  # fmt: skip
+
+
+def test_ids_that_only_number_the_lines_do_not_pair_the_wrong_items(tmp_path):
+    files = [
+        write_lines(
+            tmp_path / f"{spoken}.jsonl",
+            [response(9 - n, spoken=spoken, acc=n < 5) | {"id": n} for n in range(10)],
+        )
+        for spoken in (False, True)
+    ]
+    found = scores.score(marks.mark(marks.gather(files, [], LANGUAGES), LANGUAGES)).disagreement
+    assert found["right_as_text_only"] == 0 == found["right_as_speech_only"]
 
 
 def test_a_file_as_people_save_it_scores_as_a_clean_one_and_a_bad_line_is_named(tmp_path, scored):

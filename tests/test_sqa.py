@@ -136,7 +136,9 @@ def test_frozen_weights_stay_frozen_and_a_checkpoint_has_the_trained_ones_only(t
             name for name, weight in trainer.model.named_parameters() if not weight.equal(before[name])
         }
         assert {"lora" if "lora_" in name else name.split(".")[0] for name in weights(folder)} == parts
-        assert changed == weights(folder).keys() and not (folder / layout.STEPS).exists()
+        # Softmax cancels a key's bias, so that has no gradient but by rounding.
+        assert {name for name in weights(folder) if "key.bias" not in name} <= changed <= weights(folder).keys()
+        assert not (folder / layout.STEPS).exists()
     assert all(before[name].equal(weight) for name, weight in weights(stages[0]).items())
 
 
@@ -188,6 +190,13 @@ def test_trained_work_is_not_overwritten_by_other_settings_and_a_failed_stage_sa
     (tmp_path / "3.wav").unlink()
     with pytest.raises(CcfqaError, match=r"3\.wav does not exist"):
         training.train_stage(workspace, second)
+
+
+def test_a_run_goes_on_in_a_moved_workspace_with_a_smaller_batch(tmp_path, models):
+    inside = {name: str(shutil.copytree(path, tmp_path / "old" / name).name) for name, path in models.items()}
+    trained(training.prepare(small(tmp_path / "old", inside))[0])
+    moved = (tmp_path / "old").rename(tmp_path / "new")
+    assert trained(training.prepare(small(moved, inside, batch=1))[1]).state.global_step == 12
 
 
 def test_a_checkpoint_answers_a_clip_and_is_a_model_for_eval(tmp_path, models):

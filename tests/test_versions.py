@@ -12,7 +12,7 @@ from ccfqa.release import provenance
 from ccfqa.release.diff import diff
 from ccfqa.release.verify import problems
 from ccfqa.speech import audio
-from ccfqa.stages import amend, freeze, prepare
+from ccfqa.stages import amend, freeze, people, prepare
 from tests.builders import Bench, cli, program, released, row
 from tests.test_release import contents
 
@@ -96,6 +96,18 @@ def test_a_release_is_written_again_byte_for_byte_whatever_happened_since(bench)
     amend.recheck(bench.build, 1, "fra", "")
     later = Bench(bench.root, speech={"rule": "threshold", "max_error_rate": 0}).approve_all()
     assert contents(freeze.freeze(later.build)) == before
+
+
+def test_a_speaker_with_no_clip_in_a_release_leaves_no_trace_in_it(bench):
+    failed = bench.approve_all().join()
+    bench.settle().record(failed, heard="Something else altogether was read out")
+    people.set_state(bench.build, failed, "paused")
+    release = bench.finish()
+    before = contents(release)
+    people.withdraw(bench.build, failed)
+    shutil.rmtree(release)
+    assert contents(freeze.freeze(Bench(bench.root).build)) == before and not problems(release)
+    assert failed.encode() not in b"".join(before.values())
 
 
 def test_datasets_loads_each_language_and_decodes_a_clip(bench, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from ccfqa import settings
 from ccfqa.errors import CcfqaError
-from ccfqa.ledger import backup
+from ccfqa.ledger import snapshots
 from ccfqa.ledger.facts import Item, Person
 from ccfqa.ledger.store import Ledger
 from ccfqa.stages import prepare
@@ -133,7 +133,7 @@ def test_a_failed_transaction_leaves_nothing(tmp_path):
 def test_backups_rotate_and_open_whole(bench):
     folder = bench.approve_all().build.workspace.backups
     for hours in range(0, 24 * 10, 6):
-        backup.back_up(bench.build.ledger, folder, hours * 3600)
+        snapshots.take(bench.build.ledger, folder, hours * 3600)
     copies = sorted(folder.iterdir())
-    assert len(copies) == backup.DAYS + backup.RECENT - 1
+    assert len(copies) == snapshots.DAYS + snapshots.RECENT - 1
     assert Ledger(copies[-1]).read(Item) == bench.build.ledger.read(Item)

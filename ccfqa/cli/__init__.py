@@ -35,6 +35,6 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         app()
-    except (CcfqaError, OSError, sqlite3.OperationalError) as error:
+    except (CcfqaError, OSError, sqlite3.DatabaseError) as error:
         print(f"ccfqa: {error}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, CcfqaError) else 2)

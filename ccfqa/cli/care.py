@@ -31,4 +31,4 @@ def backup(folder: Annotated[Path, typer.Argument(metavar="DIR")], workspace: Wh
     from ccfqa.stages.backup import back_up
 
     print(back_up(open_build(workspace), folder))
-    typer.echo("It has everything but secrets.env and the servers' own databases.", err=True)
+    typer.echo("Left out are secrets.env, hidden files, the servers' databases and older ledgers.", err=True)

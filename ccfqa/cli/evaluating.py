@@ -162,7 +162,8 @@ def _checked(kind: type[E], options: dict[str, Any]) -> E:
     from pydantic import ValidationError
 
     try:
-        return kind.model_validate(options | {"parameters": json.loads(options["parameters"] or "null")})
+        options["parameters"] = json.loads(options["parameters"] or "null")
+        return kind.model_validate({name: options[name] for name in kind.model_fields})
     except ValidationError as error:
         first = error.errors()[0]
         raise CcfqaError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}.") from None

@@ -71,9 +71,14 @@ def print_json(value: object) -> None:
 
 
 def print_table(header: list[str], rows: Sequence[Sequence[object]]) -> None:
+    from rich.cells import cell_len, set_cell_size
+
     lines = [header, *([str(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print(
-            "  " + "  ".join(value.ljust(width) for value, width in zip(line, widths, strict=True)).rstrip()
+            "  "
+            + "  ".join(
+                set_cell_size(value, width) for value, width in zip(line, widths, strict=True)
+            ).rstrip()
         )

@@ -100,6 +100,7 @@ def withdraw(
             f"- the revoked release {build.workspace.releases / version}, here and wherever it was published"
         )
     print("- their account in Label Studio, and any copy of recordings/ or of the report kept elsewhere")
+    print("- any `ccfqa backup`, and any LLM-SQA checkpoint that was trained on those releases")
     print(f"- the transcripts in {build.workspace.backups}, unless you let them rotate out")
 
 

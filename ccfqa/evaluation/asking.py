@@ -15,10 +15,10 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from ccfqa.errors import CcfqaError, Wanting
+from ccfqa.errors import CcfqaError, Outage, Wanting
 from ccfqa.evaluation import responses
 from ccfqa.evaluation.models import Outcome, Respondent
-from ccfqa.evaluation.questions import TASKS, Benchmark, Question, Task
+from ccfqa.evaluation.questions import TASKS, Benchmark, Modality, Question, Task
 from ccfqa.evaluation.responses import MAX_CHARACTERS, Key, Response
 from ccfqa.files import json_lines, replacing
 from ccfqa.languages import Language
@@ -117,8 +117,8 @@ def ask(
     tokens, dollars = sum(e.tokens for e in earlier.values()), sum(e.dollars for e in earlier.values())
     tally, errors = Tally(len(planned), len(planned) - len(due), 0, tokens, dollars), Counter[str]()
 
-    def questions() -> Iterator[tuple[Response, Question]]:
-        for each in due:
+    def questions(modality: Modality) -> Iterator[tuple[Response, Question]]:
+        for each in (each for each in due if each.modality == modality):
             src, tgt = languages[each.src_lang], languages[each.tgt_lang]
             told = f"The question is in {src.name}. Answer in {tgt.name}{SCRIPTS.get(tgt.script, '')}."
             text, clip = (None, folder / each.src_audio) if each.src_audio else (each.src_q, None)
@@ -148,7 +148,11 @@ def ask(
 
     progress(tally)
     with out.open("ab") as file:
-        respondent.ask(questions(), keep, dollars)
+        respondent.ask(questions("text"), keep, dollars)
+        try:
+            respondent.ask(questions("speech"), keep, tally.dollars)
+        except Outage as error:
+            raise Outage(f"{error} If it takes no audio, add --whisper, or --tasks qa,xqa.") from None
         os.fsync(file.fileno())
     if any(each.key in earlier for each in due):
         _drop_superseded(out)

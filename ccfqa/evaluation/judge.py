@@ -1,11 +1,14 @@
 """`accuracy`: an LLM's yes or no on each response, kept in the response file as `acc`."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
+from ccfqa.errors import CcfqaError
 from ccfqa.evaluation import responses
 from ccfqa.evaluation.responses import Response
 from ccfqa.files import json_fields, json_lines, replacing
@@ -13,6 +16,7 @@ from ccfqa.languages import Language
 from ccfqa.llm.client import Llm
 from ccfqa.llm.request import Request
 
+TRIAL = 30
 CHUNK = 2000
 SHOWN_CHARACTERS = 2000
 INSTRUCTIONS = """\
@@ -21,6 +25,10 @@ answer that means the same as one of them, and gives it in the language asked fo
 written as usual. It is not correct if it refuses, offers several answers, contradicts itself, or speaks to
 the grader in place of answering. Grade by the accepted answers, not by what you believe."""
 SAID = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+class Unreadable(CcfqaError):
+    pass
 
 
 class Grade(BaseModel):
@@ -46,22 +54,27 @@ def _request(response: Response, languages: Mapping[str, Language]) -> Request[G
 
 def judge(
     path: Path, llm: Llm, languages: Mapping[str, Language], progress: Callable[[int, int], None]
-) -> tuple[int, int]:
-    """Returns how many responses were given a verdict, and how many are still without one."""
+) -> tuple[int, Counter[str]]:
+    """Returns how many responses were given a verdict, and why the others were not."""
     found = list(responses.lines(path))
     due = [at for at, (_, each) in enumerate(found) if each.lang_a is not None and verdict(each.acc) is None]
     lines, judged = [line + b"\n" for line, _ in found], 0
-    for chunk in (due[at : at + CHUNK] for at in range(0, len(due), CHUNK)):
-        for at, grade in zip(
-            chunk, llm.ask([_request(found[at][1], languages) for at in chunk]), strict=True
-        ):
+    reasons: Counter[str] = Counter()
+    # A few first, so that a judge that cannot give a verdict is not paid for the whole file.
+    for start, end in pairwise([0, *range(TRIAL, len(due), CHUNK), len(due)]):
+        grades = llm.ask([_request(found[at][1], languages) for at in due[start:end]])
+        for at, grade in zip(due[start:end], grades, strict=True):
             if isinstance(grade, Grade):
                 lines[at] = json_lines(
                     [json_fields(lines[at]) | {"acc": grade.correct, "judge": llm.model.name}]
                 )
                 judged += 1
-        progress(due.index(chunk[-1]) + 1, len(due))
+            else:
+                reasons[grade.why] += 1
+        if reasons and not judged and not any(verdict(each.acc) is not None for _, each in found):
+            raise Unreadable(f"{llm.model.name} gives no readable verdict: {reasons.most_common(1)[0][0]}.")
+        progress(end, len(due))
     if judged:
         with replacing(path) as file:
             file.writelines(lines)
-    return judged, len(due) - judged
+    return judged, reasons

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -49,8 +48,12 @@ def gather(
 
     @cache
     def code(name: str) -> str:
-        with suppress(ValueError):
+        try:
             return language_code(name, languages)
+        except ValueError as error:
+            if not re.fullmatch("[a-z]{2,8}", name):
+                raise Wanting(f"In the responses, {error}.") from None
+        log.warning('"%s" is not a known language, so it is scored by plain words.', name)
         return name
 
     found: list[Response] = []
@@ -75,16 +78,35 @@ def gather(
             )
         seen |= dict.fromkeys(keys, path)
         found += rows
+    _link_items(found)
+    if len({each.src_lang for each in found if str(each.id).startswith(f"{each.src_lang}: ")}) > 1:
+        log.warning(
+            "Nothing ties an item's languages together, so intervals are too narrow. Add --benchmark."
+        )
     return found
 
 
 def _name_items(rows: list[Response]) -> None:
-    """Where an id numbers the lines, the item's index is in the name of its clip."""
-    numbered = len({each.id for each in rows}) == len(rows)
-    for number, each in enumerate(rows):
-        if (numbered or each.id is None) and not each.model:
-            clip = _CLIP.search(each.src_audio or "")
-            each.id = int(clip[1]) if clip else each.id if numbered else each.src_q or f"line {number}"
+    """In the authors' files an id may only number the lines. A question then stands for its item."""
+    theirs = [each for each in rows if not each.model]
+    asked: dict[object, object] = {}
+    ids_name_items = len({each.id for each in theirs}) < len(theirs) and all(
+        each.id is not None and asked.setdefault((each.id, each.src_lang), each.src_q) == each.src_q
+        for each in theirs
+    )
+    for number, each in enumerate([] if ids_name_items else theirs):
+        clip = _CLIP.search(each.src_audio or "")
+        each.id = int(clip[1]) if clip else f"{each.src_lang}: {each.src_q or each.id or number}"
+
+
+def _link_items(rows: list[Response]) -> None:
+    """A question that one line gives an index has it on every line."""
+    indexes = {
+        (each.src_lang, each.src_q): each.id for each in rows if isinstance(each.id, int) and each.src_q
+    }
+    for each in rows:
+        if isinstance(each.id, str):
+            each.id = indexes.get((each.src_lang, each.src_q or ""), each.id)
 
 
 def complete(rows: Sequence[Response], benchmark: Benchmark) -> None:

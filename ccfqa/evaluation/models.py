@@ -78,10 +78,8 @@ def _outcome(reply: Reply | Failure) -> Outcome:
     """A refusal, or a reply that runs on, is the model's answer. Only one with no words has failed."""
     if isinstance(reply, Failure):
         return Outcome(None, reply.why)
-    said, paid = (
-        reply.content.rpartition("</think>")[2].strip(),
-        (reply.input_tokens + reply.output_tokens, reply.dollars),
-    )
+    said = reply.content.rpartition("</think>")[2].partition("<think>")[0].strip()
+    paid = reply.input_tokens + reply.output_tokens, reply.dollars
     return Outcome(None, reply.failure, *paid) if reply.failure and not said else Outcome(said, "", *paid)
 
 

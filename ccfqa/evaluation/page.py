@@ -40,14 +40,15 @@ def _heat_map(lines: list[Line], measure: str) -> Chart:
     trace = {
         "type": "heatmap", "x": labels([line["tgt_lang"] for line in lines]),
         "y": labels([line["src_lang"] for line in lines]), "z": [line[measure] for line in lines], "zmin": 0,
-        "zmax": 100, "colorscale": [[0, "#f4f5f8"], [0.5, "#8fa1e0"], [1, "#1f3180"]], "showscale": False,
+        "zmax": 100, "colorscale": [[0, "#f3a08c"], [0.5, "#fdf6d8"], [1, "#6fc3a0"]], "showscale": False,
         "texttemplate": "%{z:.1f}", "xgap": 2, "ygap": 2, "hovertemplate": "%{y} → %{x}: %{z}<extra></extra>",
     }  # fmt: skip
-    axis = {"type": "category", "showgrid": False}
+    axis = {"type": "category", "showgrid": False, "ticks": ""}
     layout = {
         "height": 100 + 32 * len(set(trace["y"])),  # type: ignore[call-overload]
         "xaxis": axis | {"title": {"text": "answer language"}},
-        "yaxis": axis | {"title": {"text": "question language"}, "autorange": "reversed"},
+        "margin": {"b": 60},
+        "yaxis": axis | {"title": {"text": "question language", "standoff": 20}, "autorange": "reversed"},
     }
     return {"data": [trace], "layout": layout}
 

@@ -161,7 +161,7 @@ def _disagreement(marked: pl.DataFrame) -> dict[str, Any]:
         diagonal = table.filter(pl.col("src_lang") == pl.col("tgt_lang"))
         found[f"{name}_by_question_language"] = share(diagonal, ["item"], "src_lang")
         found[f"{name}_by_answer_language"] = share(table, ["item", "src_lang"], "tgt_lang")
-    both = text.join(speech, on=["item", "src_lang", "tgt_lang"], suffix="_spoken")
+    both = text.join(speech, on=["item", "question", "src_lang", "tgt_lang"], suffix="_spoken")
     found["right_as_text_only"] = _percent(both["right"] & ~both["right_spoken"])
     found["right_as_speech_only"] = _percent(~both["right"] & both["right_spoken"])
     return found

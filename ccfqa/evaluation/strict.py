@@ -61,12 +61,14 @@ class Strict:
         return tuple(telling or found or text.split())
 
     def _against(self, reference: str, response: str) -> float:
-        # Only beside digits is a number's name read as one: "Three Kingdoms" is no quantity.
+        # Only beside digits does a number's name become one: "Three Kingdoms" is no quantity.
         numeric = bool(_DIGIT.search(reference) or _DIGIT.search(response))
         wanted, given = self._tokens(reference, numeric), self._tokens(response, numeric)
         if wanted == given:
             return 1
-        if not (shared := set(wanted) & set(given)) or (numeric and _misses_a_number(wanted, given)):
+        if not (shared := set(wanted) & set(given)):
+            return 0
+        if _has_a_wrong_number(self._tokens(reference, True), self._tokens(response, True), numeric):
             return 0
         if self._by_character and len(wanted) > 1:
             in_runs = _in_shared_runs(wanted, given)
@@ -86,11 +88,11 @@ def _runs(tokens: Tokens, length: int) -> set[Tokens]:
     return {tokens[at : at + length] for at in range(len(tokens) - length + 1)}
 
 
-def _misses_a_number(wanted: Tokens, given: Tokens) -> bool:
+def _has_a_wrong_number(wanted: Tokens, given: Tokens, needs_one: bool) -> bool:
     """A day or a month may be left out, but no part may be wrong, and a year or amount has to be there."""
     for mark in _MARKS:
         ours, theirs = ({token for token in tokens if token[0] == mark} for tokens in (wanted, given))
-        if ours - theirs and (theirs - ours or (mark == NUMBER and not theirs)):
+        if ours - theirs and (theirs - ours or (needs_one and mark == NUMBER and not theirs)):
             return True
     return False
 

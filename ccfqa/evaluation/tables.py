@@ -53,7 +53,8 @@ def tables(scores: Scores) -> Iterator[Table]:
     yield _grid(f"By question language: {cell}", scores.languages, "src_lang", "task", shown)
     if any(value is not None for value in scores.consistency.values()):
         rows = [
-            [" and ".join(RATIOS[name]).upper(), _figure(value)] for name, value in scores.consistency.items()
+            [" and ".join(map(str.upper, RATIOS[name])), _figure(value)]
+            for name, value in scores.consistency.items()
         ]
         yield Table("Consistency: the lower accuracy over the higher", ["tasks", "%"], rows)
     if rows := [

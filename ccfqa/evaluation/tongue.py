@@ -9,6 +9,8 @@ from ccfqa.languages import Language
 from ccfqa.text.scripts import is_foreign
 
 _WORD = regex.compile(r"\p{L}{2,}")
+_UNIT = regex.compile(r"(?<=\d) ?°?[A-Za-z]{1,3}(?![A-Za-z])")
+_NAME = regex.compile(r"^\p{Lu}\w*+(?:(?: \w{2,3})* \p{Lu}\w*+)+\W*$")
 _LATIN = regex.compile(r"\p{Latin}")
 
 
@@ -36,7 +38,7 @@ class Tongues:
 
     def fits(self, response: str, reference: str, lang: str, translations: Collection[str]) -> bool | None:
         """None for a response with no letters. `translations` are the right answers in every language."""
-        kinds = [self._kind(character, lang) for character in response if character.isalpha()]
+        kinds = [self._kind(character, lang) for character in _UNIT.sub("", response) if character.isalpha()]
         if not kinds or lang not in self._languages:
             return None
         if (said := response.casefold().strip(" .。")) == reference.casefold():
@@ -46,5 +48,7 @@ class Tongues:
         # A name may stay in Latin letters where the reference has them too.
         if kinds.count("latin") > 3 * kinds.count("own") and not _LATIN.search(reference):
             return False
-        words = set(_WORD.findall(said)) - set(_WORD.findall(reference.casefold()))
+        words = set(_WORD.findall(_NAME.sub("", response).casefold())) - set(
+            _WORD.findall(reference.casefold())
+        )
         return len(words & self._theirs[lang]) <= len(words & self._fillers[lang])

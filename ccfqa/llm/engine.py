@@ -13,7 +13,7 @@ from ccfqa.errors import CcfqaError, Outage
 from ccfqa.files import JSON_ERRORS
 from ccfqa.llm.replies import Reply
 from ccfqa.llm.request import Failure
-from ccfqa.llm.server import Server, complete, fatal
+from ccfqa.llm.server import Server, complete
 from ccfqa.settings import LlmSettings, Model
 
 Body = dict[str, Any]
@@ -134,7 +134,7 @@ class Engine:
             try:
                 return await client.post("/chat/completions", content=body, cast_to=bytes)
             except openai.APIError as error:
-                if advice := fatal(error):
+                if advice := self.server.fatal(error):
                     raise CcfqaError(f"{advice} ({self.server.describe(error)})") from None
                 if isinstance(error, openai.RateLimitError):
                     if attempt == RATE_LIMITED_ATTEMPTS:

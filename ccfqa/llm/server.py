@@ -22,6 +22,9 @@ T = TypeVar("T")
 class Server:
     base_url: str
     key: str = field(repr=False)
+    key_from: str = "OPENAI_API_KEY"
+    named_by: str = "llm.models and llm.base_url"
+    """Where a user gave each, for the advice in errors."""
 
     @classmethod
     def configured(cls, settings: LlmSettings, key: str) -> "Server | None":
@@ -44,6 +47,16 @@ class Server:
         text = str(said or error.message)
         return (text.replace(self.key, "…") if len(self.key) > 7 else text)[:300]
 
+    def fatal(self, error: openai.APIError) -> str:
+        """What to do about an error that no retry can mend, if this is one."""
+        if "insufficient_quota" in (error.code, error.type):
+            return "The LLM's quota is exhausted. Every reply so far is kept: add credit and run again."
+        if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
+            return f"The LLM refused the key. Check {self.key_from}."
+        if isinstance(error, openai.NotFoundError):
+            return f"The LLM does not know this model or address. Check {self.named_by}."
+        return ""
+
     def first_served(self, models: Sequence[Model]) -> Model:
         served = complete(self._shutdown_dates())
         today = datetime.now(UTC).date()
@@ -63,7 +76,7 @@ class Server:
             async with self.connect(30) as client:
                 listed = (await client.models.list()).data
         except openai.APIError as error:
-            if advice := fatal(error):
+            if advice := self.fatal(error):
                 raise CcfqaError(f"{advice} ({self.describe(error)})") from None
             raise Outage(f"The LLM at {self.name} is not answering ({self.describe(error)}).") from None
         dates = {model.id: getattr(model, "shutdown_date", None) for model in listed}
@@ -80,14 +93,3 @@ def complete(work: Coroutine[Any, Any, T]) -> T:
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, work).result()
     return asyncio.run(work)
-
-
-def fatal(error: openai.APIError) -> str:
-    """What to do about an error that no retry can mend, if this is one."""
-    if "insufficient_quota" in (error.code, error.type):
-        return "The LLM's quota is exhausted. Every reply so far is kept: add credit and run again."
-    if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
-        return "The LLM refused the key. Check OPENAI_API_KEY."
-    if isinstance(error, openai.NotFoundError):
-        return "The LLM does not know this model or address. Check llm.models and llm.base_url."
-    return ""

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ccfqa.errors import CcfqaError, Wanting
-from ccfqa.ledger import backup
+from ccfqa.ledger import snapshots
 from ccfqa.services import label_studio, leash, prefect
 from ccfqa.services.process import Service, answers, is_free, require_port, without_secrets
 from ccfqa.stages import collect, prepare
@@ -47,12 +47,12 @@ class Stack:
         self.build = build
         self._services = services
         self._restarted = 0.0
-        self._backed_up = (0.0, 0)
+        self._snapped = (0.0, 0)
         self._revived = (time.monotonic(), 0, 0)
 
     def keep(self) -> None:
         """One round of housekeeping, which goes on whether or not a build is running."""
-        for chore in (self._restart, self._collect, self._back_up, self._trim_logs):
+        for chore in (self._restart, self._collect, self._snapshot, self._trim_logs):
             with despite_the_disk():
                 chore()
 
@@ -91,11 +91,11 @@ class Stack:
             with build.despite_outage("studio"):
                 collect.record(build, collect.fetch(build))
 
-    def _back_up(self) -> None:
-        now, (then, board) = time.time(), self._backed_up
-        if now - then > backup.INTERVAL_SECONDS and self.build.board().facts != board:
-            self._backed_up = now, self.build.board().facts
-            backup.back_up(self.build.ledger, self.build.workspace.backups, now)
+    def _snapshot(self) -> None:
+        now, (then, board) = time.time(), self._snapped
+        if now - then > snapshots.INTERVAL_SECONDS and self.build.board().facts != board:
+            self._snapped = now, self.build.board().facts
+            self.build.snapshot()
 
 
 @contextmanager

@@ -29,6 +29,10 @@ class Row(msgspec.Struct):
     synthetic: bool = False
     cells: dict[str, Cell] = {}
 
+    @property
+    def wordings(self) -> dict[str, Wording]:
+        return {lang: cell.wording for lang, cell in self.cells.items()}
+
 
 def decode(line: bytes) -> Row:
     fields = json_fields(line)
@@ -71,7 +75,7 @@ def read_items(paths: Sequence[Path]) -> tuple[list[tuple[int, dict[str, Wording
         if not rows:
             why = f" ({bad[-1]})" if bad else ""
             raise Wanting(f"{path} has no item in the published format{why}. Give UTF-8 JSON Lines.")
-        items += [(row.index, {lang: cell.wording for lang, cell in row.cells.items()}) for row in rows]
+        items += [(row.index, row.wordings) for row in rows]
         malformed += bad
     return items, malformed
 

@@ -22,11 +22,12 @@ class LlmSqa:
         recipe = layout.read_recipe(folder)
         if recipe.stage in layout.STAGES[:2]:
             raise CcfqaError(f"{folder} has not learnt to answer yet. `ccfqa sqa train` goes on from it.")
+        architecture = layout.located(recipe.architecture, folder)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._model = loading.pretrained(recipe.architecture, lora=True)
+        self._model = loading.pretrained(architecture, lora=True)
         self._model.load_state_dict(safetensors.torch.load_file(folder / layout.WEIGHTS))
         self._model.to(self._device).eval()
-        self._processor = loading.Processor(recipe.architecture, self._model)
+        self._processor = loading.Processor(architecture, self._model)
         # Greedy, whatever the LLM's own configuration prefers.
         end = self._processor.end
         self._model.llm.generation_config = GenerationConfig(

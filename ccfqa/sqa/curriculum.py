@@ -11,6 +11,8 @@ from ccfqa.evaluation.questions import Benchmark
 from ccfqa.files import digest, write_atomically
 from ccfqa.languages import PIVOT
 from ccfqa.records import Candidate, Wording
+from ccfqa.release import provenance
+from ccfqa.release.layout import PROVENANCE
 from ccfqa.settings import Stage
 from ccfqa.sources import formats
 from ccfqa.speech import audio, espeak, manifest
@@ -28,13 +30,15 @@ class Curriculum:
     def __init__(self, workspace: Workspace, clips: Path) -> None:
         """`clips` is the folder for the synthetic ones."""
         self._workspace, self._settings, self._clips = workspace, workspace.settings.sqa, clips
-        release = workspace.root / self._settings.release if self._settings.release else workspace.release()
+        release = workspace.release(self._settings.release)
         self._valid = Benchmark.open(release, "valid")
-        self._test = [
-            {lang: cell.wording for lang, cell in row.cells.items()}
-            for row in Benchmark.open(release, "test").rows.values()
-        ]
+        self._test = [row.wordings for row in Benchmark.open(release, "test").rows.values()]
         self._tested = {words(cell.question) for item in self._test for cell in item.values()}
+        # As its source had it, and as it read before each edit, it is still the same question.
+        for record in provenance.read(release) if (release / PROVENANCE).exists() else []:
+            if record.split == "test":
+                earlier = (text.wording.question for trail in record.cells.values() for text in trail.texts)
+                self._tested.update(map(words, [record.source.question, *earlier]))
 
     def examples(self) -> dict[Stage, list[Example]]:
         """All stages' at once, so that a slip in the last one's data is not found days in."""
@@ -100,9 +104,7 @@ class Curriculum:
     def _shots(self) -> list[Example]:
         """Each clip is shown with its answer in every language."""
         valid, seed = self._valid, self._workspace.settings.benchmark.seed
-        cells = {
-            id_: {lang: cell.wording for lang, cell in row.cells.items()} for id_, row in valid.rows.items()
-        }
+        cells = {id_: row.wordings for id_, row in valid.rows.items()}
         allowed, examples = self._untested(cells, "the validation split"), []
         for lang in (lang for lang in valid.languages if lang != PIVOT):
             clips = (
@@ -124,15 +126,15 @@ class Curriculum:
         return examples
 
     def _untested(self, items: Mapping[int, duplicates.Cells], source: str) -> list[int]:
-        """Those that neither are a test question, in any language, nor very likely ask the same fact."""
+        """Those that neither are a test question, in any language, nor may ask the same fact."""
         ours = dict(enumerate(items.values()))
         theirs = {-1 - at: cells for at, cells in enumerate(self._test)}
-        pairs = duplicates.find(theirs | ours, ours, duplicates.LIKELY) if ours else []
+        pairs = duplicates.find(theirs | ours, ours, duplicates.POSSIBLE) if ours else []
         refused = {pair.item for pair in pairs if pair.other < 0}
         refused |= {
             at for at, cells in ours.items() if any(words(c.question) in self._tested for c in cells.values())
         }
-        _tell(len(refused), f"Questions of {source} refused because the test split asks the same")
+        _tell(len(refused), f"Questions of {source} refused because the test split may ask the same")
         return [id_ for at, id_ in enumerate(items) if at not in refused]
 
     def _fitting(self, clips: Iterable[str]) -> set[str]:

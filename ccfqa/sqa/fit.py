@@ -14,7 +14,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 from ccfqa.errors import CcfqaError
 from ccfqa.files import numbered_lines, write_atomically
 from ccfqa.sqa import loading
-from ccfqa.sqa.layout import EXAMPLES, STAGES, STEPS, WEIGHTS, read_recipe
+from ccfqa.sqa.layout import EXAMPLES, STAGES, STEPS, WEIGHTS, located, read_recipe
 from ccfqa.sqa.prompts import Example
 
 WHOLE = "whole"
@@ -35,9 +35,10 @@ class Watcher(TrainerCallback):
 
 def trainer_for(folder: Path, save_steps: int) -> Trainer:
     recipe = read_recipe(folder)
+    architecture = located(recipe.architecture, folder)
     place = STAGES.index(recipe.stage)
     set_seed(recipe.seed)
-    model = loading.pretrained(recipe.architecture, lora=place > 0)
+    model = loading.pretrained(architecture, lora=place > 0)
     if place:
         model.load_state_dict(safetensors.torch.load_file(folder.with_name(STAGES[place - 1]) / WEIGHTS))
     examples = [msgspec.json.decode(line, type=Example) for _, line in numbered_lines(folder / EXAMPLES)]
@@ -65,7 +66,7 @@ def trainer_for(folder: Path, save_steps: int) -> Trainer:
         disable_tqdm=True,
         report_to="none",
     )
-    batch = loading.Processor(recipe.architecture, model).batch
+    batch = loading.Processor(architecture, model).batch
     trainer = Trainer(model, arguments, batch, examples, callbacks=[Watcher()])
     trainer.remove_callback(PrinterCallback)
     return trainer

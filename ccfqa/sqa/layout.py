@@ -1,5 +1,6 @@
 """What a training run keeps: a folder for each stage, which is that stage's checkpoint once it is done."""
 
+import os
 from pathlib import Path
 from typing import get_args
 
@@ -34,12 +35,17 @@ class Recipe(BaseModel):
     """Digests of its examples, and of the stage before."""
 
 
-def located(shape: Architecture, root: Path) -> Architecture:
-    """With its two models named so that they are found from anywhere."""
-    fields = shape.model_dump(include=set(Architecture.model_fields))
-    for name, on_the_hub in [("encoder", weights.repository_of(shape.encoder)), ("llm", shape.llm)]:
+def located(architecture: Architecture, root: Path, seen_from: Path | None = None) -> Architecture:
+    """With its two models named so that they are found from anywhere or, inside `root`, from one folder."""
+    fields = architecture.model_dump(include=set(Architecture.model_fields))
+    for name, on_the_hub in [
+        ("encoder", weights.repository_of(architecture.encoder)),
+        ("llm", architecture.llm),
+    ]:
         folder = root / Path(fields[name]).expanduser()
         fields[name] = str(folder.resolve()) if folder.is_dir() else on_the_hub
+        if seen_from and folder.is_dir() and folder.resolve().is_relative_to(root):
+            fields[name] = os.path.relpath(folder.resolve(), seen_from)
     return Architecture(**fields)
 
 

@@ -52,30 +52,33 @@ def _fetched(kind: Any, name: str, **options: Any) -> Any:
         ) from error
 
 
-def untrained(shape: Architecture, device: str = "meta") -> SpeechLlm:
+def untrained(architecture: Architecture, device: str = "meta") -> SpeechLlm:
     """With random weights or, on the meta device, none."""
     hears, tells = (
         SHAPES[name]() if name in SHAPES else _fetched(transformers.AutoConfig, name)
-        for name in (shape.encoder, shape.llm)
+        for name in (architecture.encoder, architecture.llm)
     )
     with torch.device(device):
         llm = transformers.AutoModelForCausalLM.from_config(tells, dtype=dtype())
-        return SpeechLlm(shape, WhisperEncoder(hears).to(dtype()), llm, lora=True)
+        return SpeechLlm(architecture, WhisperEncoder(hears).to(dtype()), llm, lora=True)
 
 
-def pretrained(shape: Architecture, lora: bool) -> SpeechLlm:
-    encoder = _fetched(transformers.WhisperModel, shape.encoder, dtype=dtype()).encoder
+def pretrained(architecture: Architecture, lora: bool) -> SpeechLlm:
+    encoder = _fetched(transformers.WhisperModel, architecture.encoder, dtype=dtype()).encoder
     return SpeechLlm(
-        shape, encoder, _fetched(transformers.AutoModelForCausalLM, shape.llm, dtype=dtype()), lora
+        architecture,
+        encoder,
+        _fetched(transformers.AutoModelForCausalLM, architecture.llm, dtype=dtype()),
+        lora,
     )
 
 
 class Processor:
-    def __init__(self, shape: Architecture, model: SpeechLlm) -> None:
+    def __init__(self, architecture: Architecture, model: SpeechLlm) -> None:
         self._mel = transformers.WhisperFeatureExtractor(
-            model.encoder.config.num_mel_bins, chunk_length=shape.window
+            model.encoder.config.num_mel_bins, chunk_length=architecture.window
         )
-        self.tokenizer = _fetched(transformers.AutoTokenizer, shape.llm)
+        self.tokenizer = _fetched(transformers.AutoTokenizer, architecture.llm)
         self.end: int = self.tokenizer.eos_token_id
         self._start = self.end if self.tokenizer.bos_token_id is None else self.tokenizer.bos_token_id
 

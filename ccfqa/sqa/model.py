@@ -18,19 +18,21 @@ PROJECTIONS = ("q_proj", "v_proj", "qkv_proj", "query_key_value", "c_attn", "Wqk
 
 
 class Adapter(nn.Module):
-    def __init__(self, shape: Architecture, hears: int, tells: int) -> None:
+    def __init__(self, architecture: Architecture, hears: int, tells: int) -> None:
         super().__init__()
         config = Blip2QFormerConfig(
-            hidden_size=shape.width,
-            num_hidden_layers=shape.layers,
-            num_attention_heads=shape.width // 64,
-            intermediate_size=4 * shape.width,
+            hidden_size=architecture.width,
+            num_hidden_layers=architecture.layers,
+            num_attention_heads=architecture.width // 64,
+            intermediate_size=4 * architecture.width,
             encoder_hidden_size=hears,
         )
-        self.queries = nn.Parameter(torch.randn(1, shape.queries, shape.width))
+        self.queries = nn.Parameter(torch.randn(1, architecture.queries, architecture.width))
         self.qformer = Blip2QFormerModel(config)
         self.mlp = nn.Sequential(
-            nn.Linear(shape.width, shape.hidden), nn.ReLU(), nn.Linear(shape.hidden, tells)
+            nn.Linear(architecture.width, architecture.hidden),
+            nn.ReLU(),
+            nn.Linear(architecture.hidden, tells),
         )
 
     def forward(self, heard: Tensor) -> Tensor:
@@ -42,13 +44,13 @@ class Adapter(nn.Module):
 
 
 class SpeechLlm(nn.Module):
-    def __init__(self, shape: Architecture, encoder: Any, llm: Any, lora: bool) -> None:
+    def __init__(self, architecture: Architecture, encoder: Any, llm: Any, lora: bool) -> None:
         super().__init__()
-        self.encoder: Any = _with_window(encoder, shape.window).requires_grad_(False)
+        self.encoder: Any = _with_window(encoder, architecture.window).requires_grad_(False)
         self.llm: Any = llm.requires_grad_(False)
-        self.adapter = Adapter(shape, encoder.config.d_model, llm.get_input_embeddings().embedding_dim)
+        self.adapter = Adapter(architecture, encoder.config.d_model, llm.get_input_embeddings().embedding_dim)
         if lora:
-            _add_lora(llm, shape)
+            _add_lora(llm, architecture)
 
     def embed(self, features: Tensor, tokens: Tensor) -> Tensor:
         """The first token, which opens a text, then the speech, then the other tokens."""
@@ -95,16 +97,16 @@ def _with_window(encoder: Any, seconds: int) -> Any:
     return encoder
 
 
-def _add_lora(llm: Any, shape: Architecture) -> None:
+def _add_lora(llm: Any, architecture: Architecture) -> None:
     present = {name.rpartition(".")[2] for name, _ in llm.named_modules()}
     if not (targets := [name for name in PROJECTIONS if name in present]):
         raise CcfqaError(
-            f"{shape.llm} has none of the projections that LoRA goes on ({', '.join(PROJECTIONS)})."
+            f"{architecture.llm} has none of the projections that LoRA goes on ({', '.join(PROJECTIONS)})."
         )
     config = LoraConfig(
-        r=shape.lora_rank,
-        lora_alpha=shape.lora_alpha,
-        lora_dropout=shape.lora_dropout,
+        r=architecture.lora_rank,
+        lora_alpha=architecture.lora_alpha,
+        lora_dropout=architecture.lora_dropout,
         target_modules=targets,
     )
     inject_adapter_in_model(config, llm)

@@ -36,20 +36,21 @@ def prepare(workspace: Workspace) -> list[Path]:
         lines = json_lines(each._replace(audio=os.path.relpath(each.audio, folder)) for each in examples)
         recipe = Recipe(
             stage=stage,
-            architecture=located(settings, workspace.root),
+            architecture=located(settings, workspace.root, seen_from=folder),
             epochs=settings.epochs[stage],
             seed=workspace.settings.benchmark.seed,
             examples=digest(lines),
             earlier=earlier,
             **settings.model_dump(include={"batch", "learning_rate", "warmup_steps", "processes"}),
         )
+        if (folder / WEIGHTS).exists():  # The hardware of the later stages is no concern of this one's.
+            recipe = recipe.model_copy(update=read_recipe(folder).model_dump(include={"batch", "processes"}))
         begun = (folder / WEIGHTS).exists() or any((folder / STEPS).glob("*"))
         if begun and (was := read_recipe(folder)) != recipe:
             changed = next(name for name, value in recipe if getattr(was, name) != value)
             raise CcfqaError(
-                f"{folder} was trained with something else for “{changed}”. "
-                "Undo the change, set sqa.out to a new folder, "
-                "or delete this stage's folder and the later ones."
+                f"{folder} was trained with something else for “{changed}”. Undo the change, "
+                "set sqa.out to a new folder, or delete this stage's folder and the later ones."
             )
         write_atomically(folder / EXAMPLES, lines)
         write_atomically(folder / RECIPE, recipe.model_dump_json(indent=2).encode())

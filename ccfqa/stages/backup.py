@@ -1,5 +1,6 @@
 """A whole copy of a workspace, made while people work. It is a workspace itself."""
 
+import logging
 import os
 import shutil
 from contextlib import suppress
@@ -12,32 +13,35 @@ from ccfqa.stages import collect, people
 from ccfqa.stages.build import Build
 from ccfqa.workspace import Workspace
 
+log = logging.getLogger(__name__)
+
 # Secrets, what is made again, and the databases, which are copied through SQLite.
-LEFT_OUT = shutil.ignore_patterns(".*", "secrets.env", "prefect.toml", "backups", "*.sqlite", "*.sqlite-*")
-KEPT = ("ccfqa.toml", "consent.txt", "data", "recordings", "annotations", "responses")
+LEFT_OUT = shutil.ignore_patterns(".*", "secrets.env", "prefect.toml", "ledger*.sqlite*", "replies.sqlite*")
 
 
 def back_up(build: Build, target: Path) -> Path:
     """Files are written before the facts that name them, so a copy made after the ledger's has them all."""
     workspace, target = build.workspace, target.resolve()
-    if any(target.is_relative_to(workspace.root / name) for name in KEPT):
+    if target.is_relative_to(workspace.root):
         raise CcfqaError(f"{target} is inside what is to be copied. Name a folder elsewhere.")
     if target.is_file() or (target.exists() and any(target.iterdir())):
         raise CcfqaError(f"{target} is not empty. Name a new folder.")
-    if workspace.is_running("up"):
-        with suppress(Outage):  # Label Studio's own database stays behind.
-            collect.record(build, collect.fetch(build))
+    # Label Studio's own database stays behind, so its answers are collected first.
+    if workspace.is_running("up") or workspace.teams_studio:
+        try:
+            collect.record(build, collect.fetch(build, everything=True))
+        except Outage as outage:
+            log.warning("%s Answers that were not yet collected from it are not in the copy.", outage)
     draft = target.with_name(f".{target.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     try:
         (draft / "data").mkdir(parents=True)
         build.ledger.copy_to(draft / workspace.ledger.relative_to(workspace.root))
         Replies(workspace.replies).copy_to(draft / workspace.replies.relative_to(workspace.root))
-        for name in KEPT:
-            _copy(workspace.root / name, draft / name)
-        copy = Build(Workspace(draft))
+        _copy(workspace.root, draft)
+        copy = Build(Workspace.create(draft))
         for name in build.settings.benchmark.sources:
-            if not (draft / Path(name).expanduser()).resolve().is_relative_to(draft / "data"):
+            if not (draft / Path(name).expanduser()).resolve().is_relative_to(draft):
                 _copy(workspace.root / Path(name).expanduser(), copy.workspace.brought_along(name))
         _catch_up(build, copy)
         copy.ledger.close()

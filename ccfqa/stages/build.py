@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ccfqa.errors import Outage
+from ccfqa.ledger import snapshots
 from ccfqa.ledger.store import Ledger
 from ccfqa.speech.calibration import Calibration
 from ccfqa.speech.verdict import Judge
@@ -52,6 +53,10 @@ class Build:
         """A transaction, and a board that no other process can outdate while it lasts."""
         with self.ledger.transaction():
             yield self.board()
+
+    def snapshot(self) -> None:
+        """Also at once after a withdrawal or a freeze, which restoring the ledger must not undo."""
+        snapshots.take(self.ledger, self.workspace.backups, time.time())
 
     def warn(self, topic: str, message: str | None) -> None:
         """Shown by `ccfqa status` until it is cleared with None."""

@@ -18,8 +18,9 @@ from ccfqa.standing.item import Standing
 from ccfqa.studio import answers, screens
 from ccfqa.studio.client import Annotation, Project
 
-# A changed mind leaves a project's counts as they were, so each is also read this often.
+# A changed mind leaves a project's counts as they were, so each is also read in its turn.
 SWEEP_SECONDS = 10
+SWEEPS_A_ROUND = 3
 DECISIONS_A_FILE = 1000
 
 
@@ -73,10 +74,12 @@ def fetch(build: Build, everything: bool = False) -> Harvest:
     harvest, now = Harvest(open_projects(build)), time.time()
     cursors = msgspec.convert(build.ledger.notes("cursor:"), dict[str, Cursor])
     found: list[Annotation] = []
-    for project in harvest.projects.values():
+    sweeps = 0
+    for project in sorted(harvest.projects.values(), key=lambda each: cursors.get(each.mark, Cursor()).read):
         cursor, counts = cursors.get(project.mark, Cursor()), (project.answers, project.skips)
-        stale = everything or not 0 <= now - cursor.read < SWEEP_SECONDS
-        if counts != cursor.counts or (any(counts) and stale):
+        is_swept = any(counts) and not 0 <= now - cursor.read < SWEEP_SECONDS and sweeps < SWEEPS_A_ROUND
+        sweeps += is_swept
+        if counts != cursor.counts or is_swept or (everything and any(counts)):
             annotations, harvest.cursors[project.mark] = _read(build, project, cursor, now)
             found += annotations
     tasks = {task.key: task for task in build.ledger.read_among(Task, "key", [each.key for each in found])}

@@ -15,6 +15,7 @@ from ccfqa.release.splits import assign_splits
 from ccfqa.stages import describe, people, trace
 from ccfqa.stages.build import Build
 from ccfqa.standing.board import Board
+from ccfqa.workspace import version_order
 
 
 def obstacles(build: Build, board: Board) -> list[str]:
@@ -57,6 +58,7 @@ def freeze(build: Build) -> Path:
             release = _next_release(build, board)
         folder = build.workspace.releases / release.version
         if not folder.exists():
+            build.snapshot()
             _write(build, release, folder)
         people.finish_withdrawals(build)
         return folder
@@ -71,7 +73,11 @@ def _next_release(build: Build, board: Board) -> Release:
     about = describe.about(build, board, board.chosen.values())
     if last and last.members == members and _chosen(last.about) == _chosen(about):
         return last
-    version = f"1.{len(board.releases)}.0"
+    # A ledger restored from an old copy may not know every version that is on disk.
+    taken = [each.version for each in board.releases] + [
+        p.name for p in build.workspace.releases.glob("1.*.0")
+    ]
+    version = f"1.{max((version_order(name)[1] + 1 for name in taken), default=0)}.0"
     build.ledger.add(Release(version=version, members=members, about=about, up_to=build.ledger.ends()))
     return build.board().releases[-1]  # As it reads back, which is what any later freeze would write from.
 

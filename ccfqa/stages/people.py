@@ -126,7 +126,9 @@ def withdraw(build: Build, name: str) -> list[str]:
         person = board.people.get(name.lower()) or find(board, name)
         if person.state != "withdrawn":
             build.ledger.add(Presence(person=person.name, state="withdrawn"))
-    return erase(build, person.name)
+    versions = erase(build, person.name)
+    build.snapshot()
+    return versions
 
 
 def erase(build: Build, name: str) -> list[str]:
@@ -143,7 +145,10 @@ def erase(build: Build, name: str) -> list[str]:
     for version in versions:
         revoke(build.workspace.releases / version, f"{name} withdrew their voice.")
     if (folder := build.workspace.recordings / name).exists():
-        build.workspace.report.unlink(missing_ok=True)  # It has their words, and may have their voice.
+        for page in build.workspace.root.glob(
+            "report*.html"
+        ):  # It has their words, and may have their voice.
+            page.unlink()
         shutil.rmtree(folder)
     return versions
 

@@ -35,6 +35,7 @@ class Tracer:
         self._build = build
         self._board = build.board()
         self._up_to = up_to
+        self._speakers = about.speakers
         fitted = msgspec.convert(about.calibrations, dict[str, Calibration])
         self._judge = Judge(Speech(rule=about.rule, max_error_rate=about.max_error_rate), fitted)
         self.originals: dict[str, Path] = {}
@@ -65,7 +66,7 @@ class Tracer:
         )
         for take in self._then(history.takes[lang]):
             hearing = next(iter(self._then([history.hearings.get(take.id)])), None)
-            if self._board.people[take.speaker].state != "withdrawn":
+            if take.speaker in self._speakers:
                 trail.takes.append(self._attempt(take, hearing, decisions))
             if take.id == chosen and hearing and hearing.path:
                 trail.clip = self._clip(take, hearing)
