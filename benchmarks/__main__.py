@@ -14,6 +14,7 @@ NAMES = [
     "asking",
     "sqa",
     "gpu",
+    "installs",
 ]
 
 if __name__ == "__main__":

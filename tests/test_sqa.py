@@ -137,7 +137,9 @@ def test_frozen_weights_stay_frozen_and_a_checkpoint_has_the_trained_ones_only(t
         }
         assert {"lora" if "lora_" in name else name.split(".")[0] for name in weights(folder)} == parts
         # Softmax cancels a key's bias, so that has no gradient but by rounding.
-        assert {name for name in weights(folder) if "key.bias" not in name} <= changed <= weights(folder).keys()
+        assert (
+            {name for name in weights(folder) if "key.bias" not in name} <= changed <= weights(folder).keys()
+        )
         assert not (folder / layout.STEPS).exists()
     assert all(before[name].equal(weight) for name, weight in weights(stages[0]).items())
 
