@@ -17,7 +17,10 @@ def run(*command, cwd):
 
 
 def main():
-    """With the newest versions that the package allows, not the pinned ones. The git URL gives the last commit."""
+    """With the newest versions that the package allows, not the pinned ones.
+
+    The git URL gives the last commit.
+    """
     installer = uv.find_uv_bin()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -35,5 +38,6 @@ def main():
                 ):
                     run(place / "bin/ccfqa", *command, cwd=place)
                 print(
-                    f"Python {python}, from {kind}: the demo's release verifies, after {time.perf_counter() - started:.0f} s"
+                    f"Python {python}, from {kind}: the demo's release verifies, "
+                    f"after {time.perf_counter() - started:.0f} s"
                 )

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from ccfqa.llm import engine
+from tests import tiny_models
 from tests.builders import Bench, row
 from tests.openai_double import Double
 
@@ -40,3 +41,8 @@ def bench(tmp_path):
 def llm_bench(tmp_path, double):
     """Two items wanted from five rows in English only."""
     return Bench(tmp_path, [row(index, languages=()) for index in range(5)], llm={"base_url": double.url})
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    return tiny_models.save(tmp_path_factory.mktemp("models"))

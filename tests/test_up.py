@@ -25,6 +25,7 @@ from ccfqa.stages.queue import Queues
 from tests.builders import Bench, cli, configure, released, row, shared, until
 from tests.openai_double import code
 from tests.servers import descendants, ports, started, status, up
+from tests.tiny_models import small
 
 pytestmark = pytest.mark.servers
 TEXT_ONLY = {"languages": ["eng"], "spoken": []}
@@ -98,7 +99,7 @@ def test_the_deployment_waits_quietly_survives_a_kill_and_ends_in_a_release(ours
     flow.kill()
     visitor.submit(first)
     until(lambda: ours.cell(first["data"]["item"]).approved, 15)
-    assert status(ours.root)["state"] == "stopped"
+    until(lambda: states() == ["CRASHED", "FAILED", "RUNNING"] and status(ours.root)["state"] == "running")
 
     with started(ours.root / "build.log", "build", cwd=ours.root) as build:
         visitor.submit(visitor.next_task(project))
@@ -114,7 +115,8 @@ def test_the_deployment_waits_quietly_survives_a_kill_and_ends_in_a_release(ours
 
 
 def run_to_its_end(bench, flow, **parameters):
-    deployment = httpx.get(f"{bench.build.workspace.prefect_api}/deployments/name/{flow}/default").json()
+    name = f"{flow}/{bench.build.settings.services.deployment}"
+    deployment = httpx.get(f"{bench.build.workspace.prefect_api}/deployments/name/{name}").json()
     run = prefect(bench, f"deployments/{deployment['id']}/create_flow_run", parameters=parameters)
 
     def ended():
@@ -192,6 +194,13 @@ def test_on_a_teams_servers_a_hopeless_target_is_said_before_anybody_is_asked(gu
     assert "Starting Recorder." in run.stderr and not any(
         p.tasks for p in guest.build.studio.projects().values()
     )
+
+
+def test_the_train_deployment_runs_the_whole_curriculum(guest, models):
+    small(guest.root, models, services=guest.build.settings.services.model_dump())
+    with up(guest.root):
+        run_to_its_end(guest, "train-llm-sqa")
+    assert (guest.root / "data/sqa/few-shot/model.safetensors").exists()
 
 
 def test_up_resumes_an_unfinished_build(guest):

@@ -83,7 +83,15 @@ def _progress(about: About, target: int, steps: Mapping[tuple[str, str], int]) -
         counts = {code: sum(steps.get((code, step), 0) for step in members) for code in about.languages}
         if any(counts.values()):
             traces.append(
-                bars(counts, name, color, texttemplate="%{x:,}", textposition="inside", textangle=0)
+                bars(
+                    counts,
+                    name,
+                    color,
+                    texttemplate="%{x:,}",
+                    textposition="inside",
+                    textangle=0,
+                    insidetextanchor="middle",
+                )
             )
     most = max(
         target, *(sum(n for (lang, _), n in steps.items() if lang == code) for code in about.languages)
