@@ -185,7 +185,7 @@ class Workspace:
 
     def is_running(self, name: str) -> bool:
         try:
-            with self.lock(name).acquire(timeout=0.1):
+            with self.lock(name).acquire(timeout=0.04, poll_interval=0.01):
                 return False
         except Timeout:
             return True

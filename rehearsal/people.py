@@ -126,7 +126,7 @@ class StandIn:
             "include": "id,project,data,predictions,result",
         }
         pages = (
-            self.visitor.http.get(f"{self._studio}/api/tasks", params=query | {"project": p})
+            self.visitor.http.get(f"{self._studio}/api/tasks/", params=query | {"project": p})
             for p in self._projects
         )
         return [task for page in pages for task in page.raise_for_status().json()["tasks"]]
@@ -139,7 +139,7 @@ class StandIn:
             self.cast.answers.append((task["project"], annotation))
 
     def _submit(self, task, body):
-        reply = self.visitor.http.post(f"{self._studio}/api/tasks/{task['id']}/annotations", json=body)
+        reply = self.visitor.http.post(f"{self._studio}/api/tasks/{task['id']}/annotations/", json=body)
         return reply.raise_for_status().json()["id"]
 
 

@@ -71,10 +71,9 @@ def _perform(build, faults, meter, seed, backup):
                             meter.all_at_once(cast.speakers)
             time.sleep(0.3 if faults.is_due(len(cast.answers) + 30) else 1)
         sources = Counter(each["source"] for each in released(workspace.release()).values())
-        print(
-            f"Frozen after {(time.monotonic() - began) / 60:.1f} minutes and {operator.runs} starts: "
-            f"{dict(sources)}"
-        )
+        print(f"Frozen after {(time.monotonic() - began) / 60:.1f} minutes, with items from {dict(sources)}")
+        if +operator.stops:
+            print(f"Started again after: {dict(+operator.stops)}")
         choices = Counter(each.choice for each in collected)
         print(
             f"{len(cast.uploads):,} uploads, {cast.errors:,} pages that failed, "
@@ -88,10 +87,10 @@ def _perform(build, faults, meter, seed, backup):
 
 
 class Operator:
-    """Starts the deployment, adds the replacements, and starts it again whenever a run stops with an error."""
+    """Starts the deployment, adds the replacements, and starts it again whenever a run stops."""
 
     def __init__(self, build):
-        self._build, self.runs = build, 0
+        self._build, self.stops = build, Counter()
         self._started = time.monotonic() if prepare.is_unfinished(build) else -PICKUP_SECONDS
         self._moved, self._told = (time.monotonic(), 0), time.monotonic()
 
@@ -103,12 +102,11 @@ class Operator:
             self._started = -PICKUP_SECONDS
         elif run.get("finished"):
             return True
-        elif run.keys() != {"started"} and now - self._started > PICKUP_SECONDS:
-            if run:
-                print(f"A run stopped: {run.get('error', 'it was cancelled')[:150]}")
+        elif now - self._started > PICKUP_SECONDS:
+            self.stops[run.get("error", "killed")[:45]] += bool(run)
             with suppress(CcfqaError):
                 prefect.start_build(build.workspace)
-                self._started, self.runs = time.monotonic(), self.runs + 1
+                self._started = time.monotonic()
         if (
             queue.has_asked_anybody(build)
             and not (build.workspace.root / "data/sources/spare.jsonl").exists()

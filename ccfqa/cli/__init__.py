@@ -1,5 +1,6 @@
 """The `ccfqa` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import logging
 import os
 import signal
@@ -27,6 +28,8 @@ app.add_typer(sqa.app, name="sqa")
 
 
 def main() -> None:
+    # Reading a ledger makes many objects and no cycles, and looking for some took a fifth of the time.
+    gc.set_threshold(500_000)
     log = logging.getLogger("ccfqa")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -43,14 +43,14 @@ class Visitor:
 
     def next_task(self, project: int) -> dict[str, Any] | None:
         reply = self.http.post(
-            f"{self._studio}/api/dm/actions", params={"id": "next_task", "project": project}, json={}
+            f"{self._studio}/api/dm/actions/", params={"id": "next_task", "project": project}, json={}
         )
         return None if reply.status_code == httpx.codes.NOT_FOUND else dict(reply.raise_for_status().json())
 
     def submit(self, task: dict[str, Any], **fields: str | list[str]) -> int:
         """Submits the form as it was prefilled, but for `fields`. Returns the annotation's id."""
         body = {"result": filled(task, **fields)}
-        reply = self.http.post(f"{self._studio}/api/tasks/{task['id']}/annotations", json=body)
+        reply = self.http.post(f"{self._studio}/api/tasks/{task['id']}/annotations/", json=body)
         return int(reply.raise_for_status().json()["id"])
 
 

@@ -68,4 +68,5 @@ def start_build(workspace: Workspace) -> None:
     env = {**os.environ, **_env(workspace)}
     run = subprocess.run(command, env=env, cwd=workspace.runtime, capture_output=True, text=True)
     if run.returncode:
-        raise CcfqaError(f"Prefect did not start the build:\n{(run.stdout + run.stderr)[-1500:]}")
+        *_, why = ["", *(run.stdout + run.stderr).strip().splitlines()]
+        raise CcfqaError(f"Prefect at {workspace.prefect_api} did not start the build: {why}")

@@ -21,7 +21,7 @@ from ccfqa.workspace import Workspace
 log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 5
-REVIVE_SECONDS = 30
+REVIVE_SECONDS = 20
 PICKED_UP_SECONDS = 120
 
 
@@ -76,7 +76,7 @@ class Stack:
         if time.monotonic() - at < REVIVE_SECONDS * 2**tries or not prepare.has_died(self.build):
             return
         now = self.build.board().facts
-        self._revived = time.monotonic(), now, tries + 1 if now == facts else 0
+        self._revived = time.monotonic(), now, min(tries + 1, 5) if now == facts else 0
         log.warning("The build's run died, and another is being started.")
         try:
             prefect.start_build(self.build.workspace)

@@ -43,7 +43,7 @@ class History:
 def ruling(decisions: Iterable[Decision]) -> Decision | None:
     """A person's later answer replaces their earlier one. Then a rejection stands, or the latest round."""
     standing = {(d.round, d.person): d for d in decisions if d.choice != "skip"}.values()
-    return min(standing, key=_precedence, default=None)
+    return min(standing, key=_precedence) if len(standing) > 1 else next(iter(standing), None)
 
 
 def _precedence(decision: Decision) -> tuple[bool, int, int]:
