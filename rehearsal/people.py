@@ -33,7 +33,7 @@ class Cast:
         """`mishaps` scales how often people err."""
         self.seed, self.mishaps = seed, mishaps
         self.uploads, self.answers, self.misread = [], [], set()
-        self.errors = 0
+        self.errors, self.inherited = 0, build.ledger.ends()["decisions"]
         self.going, self.over = threading.Event(), threading.Event()
         self.floor = threading.Semaphore(AT_ONCE)
         self._door = threading.Lock()

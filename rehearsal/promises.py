@@ -26,9 +26,9 @@ def broken(build, cast, collected, deleted_projects):
 
     decisions = build.ledger.read(Decision)
     yield from (f"decision {each.id} is gone" for each in set(collected) - set(decisions))
-    answers = Counter(
-        answer.partition("@")[0] for answer in {each.answer for each in decisions} if "@" in answer
-    )
+    # An id names an answer only within one Label Studio, and a restored workspace has had two.
+    revisions = {each.answer for each in decisions[cast.inherited :] if "@" in each.answer}
+    answers = Counter(revision.partition("@")[0] for revision in revisions)
     yield from (f"answer {id_} is counted {count} times" for id_, count in answers.items() if count > 1)
     for project, id_ in cast.answers:
         if str(id_) not in answers and project not in deleted_projects:

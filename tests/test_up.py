@@ -54,7 +54,13 @@ def guest(ours, tmp_path, monkeypatch):
 
 
 def prefect(bench, path, **body):
-    return httpx.post(f"{bench.build.workspace.prefect_api}/{path}", json=body).raise_for_status().json()
+    """Its server answers 503 while its database is busy, and its own client then asks again too."""
+    for _ in range(10):
+        if (
+            reply := httpx.post(f"{bench.build.workspace.prefect_api}/{path}", json=body, timeout=60)
+        ).status_code != 503:
+            break
+    return reply.raise_for_status().json()
 
 
 def reviewer(bench, name):
@@ -102,6 +108,7 @@ def test_the_deployment_waits_quietly_survives_a_kill_and_ends_in_a_release(ours
     until(lambda: states() == ["CRASHED", "FAILED", "RUNNING"] and status(ours.root)["state"] == "running")
 
     with started(ours.root / "build.log", "build", cwd=ours.root) as build:
+        until(lambda: "1 of 2 items complete" in (ours.root / "build.log").read_text())
         visitor.submit(visitor.next_task(project))
         assert build.wait(90) == 0
     assert (

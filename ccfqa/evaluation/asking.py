@@ -1,7 +1,4 @@
-"""Asks what a response file still lacks.
-
-The file is the only record, and each line is in it as it arrives.
-"""
+"""Asks what a response file still lacks. The file is the only record, and gets each line as it arrives."""
 
 import logging
 import os
@@ -38,14 +35,13 @@ class Tally(NamedTuple):
     dollars: float
 
     def __str__(self) -> str:
-        cost = f", {self.tokens:,} tokens" * bool(self.tokens) + f", ${self.dollars:,.2f}" * bool(
-            self.dollars
-        )
-        return (
-            f"{self.answered:,} of {self.total:,} answered"
-            + f", {self.failed:,} failed" * bool(self.failed)
-            + cost
-        )
+        said = [
+            (self.total, f"{self.answered:,} of {self.total:,} answered"),
+            (self.failed, f"{self.failed:,} failed"),
+            (self.tokens, f"{self.tokens:,} tokens"),
+            (self.dollars, f"${self.dollars:,.2f}"),
+        ]
+        return ", ".join(words for amount, words in said if amount)
 
 
 def plan(
@@ -183,10 +179,9 @@ def _resume(out: Path, respondent: Respondent, planned: Sequence[Response]) -> d
     if other := next(
         (e for e in earlier.values() if (e.model, e.setup) != (respondent.name, respondent.setup)), None
     ):
-        whose = f"{other.model or 'another model'}'s responses" + ", with other parameters" * (
-            other.model == respondent.name
-        )
-        raise Wanting(f"{out} holds {whose}. Name another file with --out.")
+        how = ", with other parameters" if other.model == respondent.name else ""
+        whose = other.model or "another model"
+        raise Wanting(f"{out} holds {whose}'s responses{how}. Name another file with --out.")
     for each in planned:
         if (old := earlier.get(each.key)) and _question(old) != _question(each):
             raise Wanting(f"{out} is about another version of item {each.id}. Name another file with --out.")

@@ -139,7 +139,9 @@ def _who(board: Board, cell: Cell) -> tuple[str, str]:
         speaker = board.people.get(cell.speaker or "")
         if speaker and speaker.state in ("active", "idle"):
             return (speaker.name + ("" if speaker.consents else " (has not joined)"), f"record {cell.lang}")
-        team = [p for p in board.people.values() if (p.role, p.lang, p.state) == ("speaker", cell.lang, "active")]
+        team = [
+            p for p in board.people.values() if (p.role, p.lang, p.state) == ("speaker", cell.lang, "active")
+        ]
         return (f"a speaker of {cell.lang}{'' if team else ' (invite one)'}", f"record {cell.lang}")
     role = "listener" if cell.step == "listen" else "reviewer"
     lang = PIVOT if cell.step == "back" else cell.lang
