@@ -68,7 +68,7 @@ class Meter:
         )
 
     def all_at_once(self, speakers):
-        """Every speaker sends five seconds of Opus at the same instant, again and again, as the gate works."""
+        """Every speaker sends five seconds of Opus at one instant, again and again, as the gate works."""
         together = threading.Barrier(len(speakers))
         plans = [[(task, as_a_browser_records(4)) for task in each.look()[:BURSTS]] for each in speakers]
         bursts = min(map(len, plans))
