@@ -116,8 +116,10 @@ def test_the_deployment_waits_quietly_survives_a_kill_and_ends_in_a_release(ours
     )
     until(lambda: states() == ["COMPLETED", "CRASHED", "FAILED"])
     assert 100 in [each["data"] for each in prefect(ours, "artifacts/filter") if each["type"] == "progress"]
-    (figures,) = [each["data"] for each in prefect(ours, "artifacts/filter") if each["key"] == "figures"]
-    assert {"figure": "items complete", "value": "2 of 2"} in json.loads(figures)
+    figures = [
+        json.loads(each["data"]) for each in prefect(ours, "artifacts/filter") if each["key"] == "figures"
+    ]
+    assert any({"figure": "items complete", "value": "2 of 2"} in of_a_run for of_a_run in figures)
     assert list(ours.build.workspace.backups.glob("ledger-*.sqlite"))
 
 

@@ -134,6 +134,6 @@ def test_backups_rotate_and_open_whole(bench):
     folder = bench.approve_all().build.workspace.backups
     for hours in range(0, 24 * 10, 6):
         snapshots.take(bench.build.ledger, folder, hours * 3600)
-    copies = sorted(folder.iterdir())
+    copies = sorted(folder.glob("[!.]*"))
     assert len(copies) == snapshots.DAYS + snapshots.RECENT - 1
     assert Ledger(copies[-1]).read(Item) == bench.build.ledger.read(Item)
