@@ -24,6 +24,7 @@ from tests.servers import up
 
 STALLED_SECONDS = 240
 PICKUP_SECONDS = 25
+OVERDUE_ANSWERS = 10
 
 
 def rehearse(folder, items, languages=tuple(LANGUAGES), faults=0, seed=0, published=False, restore=False):
@@ -60,6 +61,8 @@ def _perform(build, faults, meter, seed, backup):
             collected += build.ledger.read(Decision, "id > ?", collected[-1].id if collected else 0)
             if faults.is_due(len(cast.answers)):
                 faults.strike(process)
+            # People wait for a fault that is long overdue, or the build could end without it.
+            (cast.going.clear if faults.is_due(len(cast.answers) - OVERDUE_ANSWERS) else cast.going.set)()
             if milestones and build.board().complete >= milestones[0] * build.settings.target:
                 halfway = milestones.pop(0) == 0.5
                 if backup and halfway:
