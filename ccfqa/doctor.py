@@ -4,7 +4,6 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,8 +99,7 @@ def _whisper(build: Build) -> str:
     # From the hub, the weights themselves are left for the first build to download.
     for name in weights.FILES if (root / Path(speech.model).expanduser()).is_dir() else []:
         weights.fetch(speech.model, name, root)
-    if speech.dask_scheduler and not find_spec("prefect_dask"):
-        raise CcfqaError("speech.dask_scheduler needs the dask extra: pip install '.[dask]'.")
+    gate.check_cluster(build)
     return f"{speech.model} knows {', '.join(build.settings.spoken)}"
 
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
-from ccfqa.errors import CcfqaError
 from ccfqa.speech import scripted
 from ccfqa.speech.gate import Heard, Reading, Recognition, hear
 from ccfqa.stages import gate
@@ -58,10 +57,8 @@ def whisper(build: Build) -> Iterator[Callable[[Build], None]]:
         load_whisper(build)
         yield gate_here
         return
-    try:
-        from prefect_dask.task_runners import DaskTaskRunner
-    except ImportError:
-        raise CcfqaError("speech.dask_scheduler needs the dask extra: pip install '.[dask]'.") from None
+    gate.check_cluster(build)
+    from prefect_dask.task_runners import DaskTaskRunner
 
     with DaskTaskRunner(address=address) as cluster:
 

@@ -4,6 +4,7 @@ import hashlib
 import heapq
 import time
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 
 from ccfqa.errors import CcfqaError
 from ccfqa.files import write_atomically
@@ -25,6 +26,11 @@ def check_languages(build: Build) -> None:
         return
     spoken = {code: build.settings.languages[code] for code in build.settings.spoken}
     weights.require_languages(build.settings.speech.model, build.workspace.root, spoken)
+
+
+def check_cluster(build: Build) -> None:
+    if build.settings.speech.dask_scheduler and not find_spec("prefect_dask"):
+        raise CcfqaError("speech.dask_scheduler needs the dask extra: pip install '.[dask]'.")
 
 
 def is_due(build: Build) -> bool:

@@ -145,9 +145,8 @@ def erase(build: Build, name: str) -> list[str]:
     for version in versions:
         revoke(build.workspace.releases / version, f"{name} withdrew their voice.")
     if (folder := build.workspace.recordings / name).exists():
-        for page in build.workspace.root.glob(
-            "report*.html"
-        ):  # It has their words, and may have their voice.
+        # A report has their words, and may have their voice.
+        for page in build.workspace.root.glob("report*.html"):
             page.unlink()
         shutil.rmtree(folder)
     return versions
